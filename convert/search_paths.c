@@ -113,7 +113,7 @@ static struct pp_error *forget(struct pp_resolutions *resolutions, const char *t
 	resolutions->paths.size = kept;
 	return matches ? NULL :
 			 pp_fail(PP_ERROR_USAGE,
-				 "%s is not among the remembered paths; --list-dirs shows them",
+				 "%s is not among the remembered paths; --list-paths shows them",
 				 text);
 }
 

@@ -31,6 +31,9 @@ struct pp_exporter {
 /** Ends with NULL. */
 extern const struct pp_exporter *const pp_exporters[];
 
+/** The one that the ending of `path` implies, or NULL. */
+const struct pp_exporter *pp_exporter_implied(const char *path);
+
 /** By `name` or, where that is NULL, by the ending of `path`. The error lists the formats. */
 PP_MUST_USE struct pp_error *pp_exporter_find(const char *name, const char *path,
 					      const struct pp_exporter **exporter);

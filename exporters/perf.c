@@ -16,7 +16,7 @@ static struct pp_error *choose_source(const struct pp_export *export, uint32_t *
 	if (count > 1)
 		return pp_fail(
 			PP_ERROR_USAGE,
-			"%s holds %zu recordings; --source picks one by the id that 'info' shows",
+			"%s holds %zu recordings; --source-id picks one by the id that 'info' shows",
 			result->name, count);
 	return count ? NULL :
 		       pp_fail(PP_ERROR_USAGE,

@@ -21,12 +21,20 @@ static bool is_implied(const struct pp_exporter *exporter, const char *path)
 	return false;
 }
 
+const struct pp_exporter *pp_exporter_implied(const char *path)
+{
+	const struct pp_exporter *const *exporter = pp_exporters;
+	while (*exporter && !is_implied(*exporter, path))
+		exporter++;
+	return *exporter;
+}
+
 struct pp_error *pp_exporter_find(const char *name, const char *path,
 				  const struct pp_exporter **exporter)
 {
 	PP_LOCAL(pp_buffer) names = { 0 };
 	for (size_t i = 0; (*exporter = pp_exporters[i]); i++) {
-		if (name ? !strcmp(name, (*exporter)->name) : is_implied(*exporter, path))
+		if (name ? !strcasecmp(name, (*exporter)->name) : is_implied(*exporter, path))
 			return NULL;
 		PP_TRY(pp_buffer_printf(&names, "%s%s", i ? ", " : "", (*exporter)->name));
 	}

@@ -26,6 +26,7 @@ const char *profpack_version(void);
 
 struct profpack_error;
 
+/** Later versions may add codes. */
 enum profpack_error_code {
 	PROFPACK_ERROR_MEMORY = 1,
 	PROFPACK_ERROR_SYSTEM,	/* the operating system refused */
@@ -46,11 +47,11 @@ void profpack_error_destroy(struct profpack_error *error);
 struct profpack_event {
 	size_t size;
 	const char *name;
-	const char *unit; /* "nanoseconds", "bytes", "count" (the default), or any other */
-	int64_t samples,
-		total;	   /* the sums of its samples' counts and values; ignored when writing */
-	uint32_t decimals; /* its values are in units of 10^-decimals */
-	uint32_t is_exact; /* counted, as by a simulator, rather than sampled */
+	const char *unit;    /* "nanoseconds", "bytes", "count" (the default), or any other */
+	int64_t samples;     /* the sum of its samples' counts; ignored when writing */
+	int64_t total;	     /* the sum of their values; likewise */
+	uint32_t decimals;   /* its values are in units of 10^-decimals */
+	uint32_t is_counted; /* as by a simulator, rather than sampled */
 };
 
 /**
@@ -86,7 +87,7 @@ struct profpack_sample {
 	int32_t pid, tid, cpu;
 	uint32_t known;
 	uint32_t is_truncated; /* callers are missing from the stack */
-	uint32_t source;       /* which imported input it came from; ignored when writing */
+	uint32_t source_id;    /* which imported input it came from; ignored when writing */
 };
 
 /** A span of time: a task where the tid is known, and else a frame. */
@@ -96,7 +97,7 @@ struct profpack_interval {
 	int64_t time_ns, duration_ns;
 	int32_t pid, tid;
 	uint32_t known;
-	uint32_t source; /* the one whose clock the time is on; ignored when writing */
+	uint32_t source_id; /* the one whose clock the time is on; ignored when writing */
 };
 
 enum profpack_counter_kind {
@@ -114,8 +115,8 @@ struct profpack_reading {
 	double value;
 	int32_t pid, tid;
 	uint32_t known;
-	uint32_t source; /* as for an interval */
-	uint64_t kind;	 /* enum profpack_counter_kind */
+	uint32_t source_id; /* as for an interval */
+	uint64_t kind;	    /* enum profpack_counter_kind */
 };
 
 /* Reading */
@@ -165,9 +166,12 @@ profpack_each_reading(struct profpack_result *result,
 struct profpack_row {
 	size_t size;
 	const char *event;
-	const char *name;   /* of the function, module, line, process, thread or CPU */
-	const char *module; /* of a function or line; else NULL */
-	int64_t samples, self, total;
+	const char *name;	      /* of the function, module, line, process, thread or CPU */
+	const char *module;	      /* of a function or line; else NULL */
+	int64_t samples, self;	      /* of the samples that end here */
+	int64_t total_samples, total; /* of those that pass through */
+	int32_t pid, tid;	      /* of a process or thread, since their names repeat */
+	uint64_t known;
 };
 
 /**

@@ -154,7 +154,7 @@ static struct profpack_sample spell_sample(const struct pp_profile *profile,
 			 pp_known_bit(thread->tid, PROFPACK_KNOWN_TID) |
 			 pp_known_bit(sample->cpu, PROFPACK_KNOWN_CPU),
 		.is_truncated = sample->end != PP_STACK_AS_RECORDED,
-		.source = process->source,
+		.source_id = process->source,
 	};
 }
 
@@ -305,6 +305,7 @@ static struct pp_error *report(struct pp_result *result, const struct profpack_f
 	const struct pp_table *table = document.tables.data[0];
 	for (size_t row = 0; row < pp_table_rows(table); row++) {
 		struct pp_value name = cell(table, row, by), module = cell(table, row, "module");
+		struct pp_value pid = cell(table, row, "pid"), tid = cell(table, row, "tid");
 		struct pp_number number =
 			pp_number_exact(name.kind == PP_VALUE_INTEGER ? name.integer : 0, 0);
 		struct profpack_row shown = {
@@ -318,7 +319,12 @@ static struct pp_error *report(struct pp_result *result, const struct profpack_f
 					  NULL,
 			.samples = cell(table, row, "samples").integer,
 			.self = cell(table, row, "self").integer,
+			.total_samples = cell(table, row, "total_samples").integer,
 			.total = cell(table, row, "total").integer,
+			.pid = (int32_t)pid.integer,
+			.tid = (int32_t)tid.integer,
+			.known = (pid.kind == PP_VALUE_INTEGER ? PROFPACK_KNOWN_PID : 0) |
+				 (tid.kind == PP_VALUE_INTEGER ? PROFPACK_KNOWN_TID : 0),
 		};
 		if (visit(context, &shown))
 			break;

@@ -140,7 +140,7 @@ static struct pp_error *add_event(struct profpack_writer *writer,
 		.name = event.name,
 		.unit = event.unit ?: PP_UNIT_COUNT,
 		.decimals = event.decimals,
-		.kind = event.is_exact ? PP_EVENT_COUNTED : PP_EVENT_SAMPLED,
+		.kind = event.is_counted ? PP_EVENT_COUNTED : PP_EVENT_SAMPLED,
 	};
 	uint32_t id;
 	PP_TRY(pp_profile_add_event(writer->import.profile, row, &id));

@@ -35,19 +35,59 @@ static struct pp_given_option *option_for(struct pp_arguments *arguments, int co
 	return NULL;
 }
 
+/* getopt_long() takes abbreviations, which any later option could make ambiguous. */
+static struct pp_error *check_long_option(const struct pp_arguments *arguments, const char *word,
+					  const char *command)
+{
+	const char *name = word + strlen("--");
+	size_t length = strcspn(name, "=");
+	PP_LOCAL(pp_buffer) likely = { 0 };
+	PP_EACH (given, &arguments->options) {
+		const struct pp_option *option = given->option;
+		if (strncmp(option->name, name, length) != 0)
+			continue;
+		if (!option->name[length])
+			return name[length] && !option->value ?
+				       pp_fail(PP_ERROR_USAGE, "--%s takes no value",
+					       option->name) :
+				       NULL;
+		PP_TRY(pp_buffer_printf(&likely, "%s--%s", likely.size ? " or " : "",
+					option->name));
+	}
+	if (likely.size && length)
+		return pp_fail(PP_ERROR_USAGE, "--%.*s is not an option here; did you mean %s?",
+			       (int)length, name, pp_buffer_text(&likely));
+	return pp_fail(PP_ERROR_USAGE, "--%.*s is not an option here; see 'profpack %s --help'",
+		       (int)length, name, command);
+}
+
+static struct pp_error *add_value(struct pp_given_option *given, const char *value)
+{
+	if (given->values.size && !strstr(given->option->help, "(repeats") &&
+	    strcmp(given->values.data[0], value) != 0)
+		return pp_fail(PP_ERROR_USAGE, "--%s takes one value, but got '%s' and '%s'",
+			       given->option->name, given->values.data[0], value);
+	return pp_vector_push(&given->values, value);
+}
+
 static struct pp_error *read_words(struct pp_arguments *arguments, const char *letters,
 				   const struct option *table, int count, char **words)
 {
 	opterr = 0;
-	for (int code; (code = getopt_long(count, words, letters, table, NULL)) != -1;) {
+	while (optind < count) {
+		const char *word = words[optind];
+		if (pp_starts_with(word, "--") && word[2])
+			PP_TRY(check_long_option(arguments, word, words[0]));
+		int code = getopt_long(count, words, letters, table, NULL);
+		if (code == -1)
+			break;
 		struct pp_given_option *given = option_for(arguments, code);
 		if (code == OPERAND)
 			PP_TRY(pp_vector_push(&arguments->operands, optarg));
 		else if (given)
-			PP_TRY(pp_vector_push(&given->values, optarg ?: ""));
+			PP_TRY(add_value(given, optarg ?: ""));
 		else
-			return pp_fail(PP_ERROR_USAGE, "%s %s; see 'profpack %s --help'",
-				       words[optind - 1],
+			return pp_fail(PP_ERROR_USAGE, "%s %s; see 'profpack %s --help'", word,
 				       code == ':' ? "needs a value" : "is not an option here",
 				       words[0]);
 	}
@@ -99,6 +139,23 @@ const char *pp_argument(const struct pp_arguments *arguments, const char *name)
 {
 	pp_texts values = pp_argument_list(arguments, name);
 	return values.size ? *pp_vector_last(&values) : NULL;
+}
+
+struct pp_error *pp_refuse_options(const struct pp_arguments *arguments, const char *cause,
+				   const char *const *names)
+{
+	for (; *names; names++)
+		if (pp_argument(arguments, *names))
+			return pp_fail(PP_ERROR_USAGE, "--%s %s", *names, cause);
+	return NULL;
+}
+
+struct pp_error *pp_refuse_group(const struct pp_arguments *arguments, const char *cause,
+				 const struct pp_option_group *group)
+{
+	for (const struct pp_option *option = group->options; option->name; option++)
+		PP_TRY(PP_REFUSE_OPTIONS(arguments, cause, option->name));
+	return NULL;
 }
 
 struct pp_error *pp_argument_count(const struct pp_arguments *arguments, const char *name,

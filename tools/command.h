@@ -13,8 +13,8 @@ enum pp_exit_status {
 struct pp_option {
 	const char *name;
 	const char *value; /* its name in the help, or NULL for a flag */
-	const char *help;
-	char letter; /* or 0 */
+	const char *help;  /* unless it says "(repeats", a second value is refused */
+	char letter;	   /* or 0 */
 };
 
 struct pp_option_group {
@@ -31,7 +31,8 @@ struct pp_given_option {
 struct pp_arguments {
 	pp_texts operands;
 	PP_VECTOR(struct pp_given_option) options;
-	bool reads_code; /* set by a command for which a stored result's binaries matter */
+	bool reads_code;	  /* set by a command for which a stored result's binaries matter */
+	bool judges_completeness; /* set by one that has its own verdict on an incomplete result */
 	enum pp_exit_status status; /* for a command that ends without an error */
 };
 
@@ -59,6 +60,15 @@ pp_texts pp_argument_list(const struct pp_arguments *arguments, const char *name
 
 /** The last value of an option, or NULL. */
 const char *pp_argument(const struct pp_arguments *arguments, const char *name);
+
+/** Fails with "--NAME CAUSE" if one of these options, which would have no effect, was given. */
+#define PP_REFUSE_OPTIONS(arguments, cause, ...) \
+	pp_refuse_options(arguments, cause, (const char *const[]){ __VA_ARGS__, NULL })
+PP_MUST_USE struct pp_error *pp_refuse_options(const struct pp_arguments *arguments,
+					       const char *cause, const char *const *names);
+PP_MUST_USE struct pp_error *pp_refuse_group(const struct pp_arguments *arguments,
+					     const char *cause,
+					     const struct pp_option_group *group);
 
 /** Reads a whole number that is not negative. `*value` stays as it is when the option is absent. */
 PP_MUST_USE struct pp_error *pp_argument_count(const struct pp_arguments *arguments,

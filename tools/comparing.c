@@ -1,13 +1,13 @@
 #include "tools/comparing.h"
 
 #include "convert/compare/run_folder.h"
-#include "exporters/exporter.h"
 #include "format/base/jobs.h"
 #include "format/symbol_cache.h"
 #include "tools/console.h"
 #include "tools/printing.h"
 #include "tools/reading.h"
 
+#include <strings.h>
 #include <unistd.h>
 
 const struct pp_option_group pp_comparing_options = {
@@ -18,43 +18,31 @@ const struct pp_option_group pp_comparing_options = {
 		{ "each-source", NULL, "take each recording in a merged result as a run" },
 		{ "allow", "WHAT,...",
 		  "compare in spite of: analysis, event, unit, cpu-model, incomplete, "
-		  "lost-samples, symbols, empty, sources" },
+		  "lost-samples, symbols, empty, sources (repeats)" },
 		{ 0 },
 	},
 };
 
-static const struct {
-	const char *name, *ending; /* without an ending, the exporter of that name knows them */
-} formats[] = {
-	[PP_RENDER_TEXT] = { "text", ".txt" },	[PP_RENDER_CSV] = { "csv", ".csv" },
-	[PP_RENDER_JSON] = { "json", ".json" }, [PP_RENDER_MARKDOWN] = { "markdown", ".md" },
-	[PP_FORMAT_FOLDED] = { "folded" },	[PP_FORMAT_FLAME_GRAPH] = { "flamegraph" },
-	[PP_FORMAT_PPROF] = { "pprof" },	[PP_FORMAT_JUNIT] = { "junit", ".xml" },
-	[PP_FORMAT_HTML] = { "html" },
-};
-
-/* The name of the format that a path implies, which need not be one of ours. */
-static const char *implied_format(const char *path)
+static const char *format_name(unsigned format)
 {
-	const struct pp_exporter *exporter;
-	for (size_t i = 0; i < PP_COUNT(formats); i++)
-		if (formats[i].ending && !strcasecmp(strrchr(path, '.') ?: "", formats[i].ending))
-			return formats[i].name;
-	struct pp_error *unknown = pp_exporter_find(NULL, path, &exporter);
-	pp_error_destroy(unknown);
-	return unknown ? "text" : exporter->name;
+	static const char *const names[] = {
+		[PP_FORMAT_FOLDED] = "folded", [PP_FORMAT_FLAME_GRAPH] = "flamegraph",
+		[PP_FORMAT_PPROF] = "pprof",   [PP_FORMAT_JUNIT] = "junit",
+		[PP_FORMAT_HTML] = "html",
+	};
+	return format > PP_RENDER_MARKDOWN ? names[format] : pp_render_format_names[format];
 }
 
 static struct pp_error *find_format(const char *name, unsigned more_formats, unsigned *format)
 {
 	PP_LOCAL(pp_buffer) names = { 0 };
-	for (*format = 0; *format < PP_COUNT(formats); ++*format) {
+	for (*format = 0; *format <= PP_FORMAT_HTML; ++*format) {
 		if (*format > PP_RENDER_MARKDOWN && !(more_formats >> *format & 1))
 			continue;
-		if (!strcmp(name, formats[*format].name))
+		if (!strcasecmp(name, format_name(*format)))
 			return NULL;
 		PP_TRY(pp_buffer_printf(&names, "%s%s", names.size ? ", " : "",
-					formats[*format].name));
+					format_name(*format)));
 	}
 	return pp_fail(PP_ERROR_USAGE, "this command cannot write '%s'; --format takes: %s", name,
 		       pp_buffer_text(&names));
@@ -65,21 +53,28 @@ struct pp_error *pp_destinations_read(const struct pp_arguments *arguments, unsi
 {
 	pp_texts paths = pp_argument_list(arguments, "output");
 	const char *format = pp_argument(arguments, "format");
+	bool uses_format = paths.size < 2;
 	for (size_t i = 0; i < PP_MAX(paths.size, (size_t)1); i++) {
 		struct pp_destination to = { paths.size ? paths.data[i] : "-" };
 		bool is_console = !strcmp(to.path, "-");
 		PP_TRY(pp_check_output(arguments, to.path));
-		PP_TRY(find_format(
-			format && (paths.size < 2 || is_console) ? format : implied_format(to.path),
-			more_formats, &to.format));
+		PP_TRY(find_format(format && (paths.size < 2 || is_console) ?
+					   format :
+					   pp_implied_format(to.path),
+				   more_formats, &to.format));
 		if (to.format == PP_FORMAT_PPROF && is_console && isatty(STDOUT_FILENO))
 			return pp_fail(PP_ERROR_USAGE, "name the output with -o");
 		to.limit =
 			to.format == PP_RENDER_CSV || to.format == PP_RENDER_JSON ? 0 : usual_limit;
 		PP_TRY(pp_argument_count(arguments, "limit", &to.limit));
 		PP_TRY(pp_vector_push(destinations, to));
+		uses_format |= is_console;
 	}
-	return NULL;
+	return uses_format ? NULL :
+			     PP_REFUSE_OPTIONS(arguments,
+					       "is for '-o -' where there are several outputs; "
+					       "a file's ending gives its format",
+					       "format");
 }
 
 struct pp_error *pp_refuse_as_output(const struct pp_arguments *arguments, const char *input)

@@ -1,7 +1,10 @@
 #include "tools/printing.h"
 
+#include "exporters/exporter.h"
 #include "format/result.h"
 #include "tools/console.h"
+
+#include <strings.h>
 
 const struct pp_option_group pp_print_options = {
 	"Output",
@@ -14,16 +17,42 @@ const struct pp_option_group pp_print_options = {
 	},
 };
 
+const char *pp_implied_format(const char *path)
+{
+	static const struct {
+		const char *ending, *name;
+	} reports[] = {
+		{ ".csv", "csv" }, { ".json", "json" }, { ".md", "markdown" }, { ".xml", "junit" }
+	};
+	const struct pp_exporter *exporter = pp_exporter_implied(path);
+	for (size_t i = 0; !exporter && i < PP_COUNT(reports); i++)
+		if (!strcasecmp(strrchr(path, '.') ?: "", reports[i].ending))
+			return reports[i].name;
+	return exporter ? exporter->name : "text";
+}
+
+static struct pp_error *read_format(const struct pp_arguments *arguments, unsigned *format)
+{
+	if (pp_argument(arguments, "format"))
+		return pp_argument_choice(arguments, "format", pp_render_format_names, SIZE_MAX,
+					  format);
+	const char *path = pp_argument(arguments, "output") ?: "-";
+	const char *implied = pp_implied_format(path);
+	for (*format = 0; pp_render_format_names[*format]; ++*format)
+		if (!strcmp(implied, pp_render_format_names[*format]))
+			return NULL;
+	PP_TRY(pp_check_output(arguments, path));
+	return pp_fail(PP_ERROR_USAGE,
+		       "the ending of %s implies the format %s, which is for 'profpack %s'; "
+		       "here --format takes text, csv, json or markdown",
+		       path, implied, pp_exporter_implied(path) ? "export" : "check");
+}
+
 struct pp_error *pp_printing_read(const struct pp_arguments *arguments, size_t usual_limit,
 				  struct pp_printing *printing)
 {
-	static const char *const endings[] = { ".txt", ".csv", ".json", ".md" };
-	const char *path = pp_argument(arguments, "output");
 	unsigned format = PP_RENDER_TEXT;
-	for (unsigned i = 0; path && i < PP_COUNT(endings); i++)
-		if (pp_ends_with(path, endings[i]))
-			format = i;
-	PP_TRY(pp_argument_choice(arguments, "format", pp_render_format_names, SIZE_MAX, &format));
+	PP_TRY(read_format(arguments, &format));
 	printing->format = format;
 	printing->limit = format == PP_RENDER_CSV || format == PP_RENDER_JSON ? 0 : usual_limit;
 	return pp_argument_count(arguments, "limit", &printing->limit);

@@ -13,6 +13,9 @@ struct pp_printing {
 	size_t limit; /* 0 is all */
 };
 
+/** The name of the format that an output's ending implies, whichever command writes that. */
+const char *pp_implied_format(const char *path);
+
 /** Without --limit, people see `usual_limit` rows, and programs get all. */
 PP_MUST_USE struct pp_error *pp_printing_read(const struct pp_arguments *arguments,
 					      size_t usual_limit, struct pp_printing *printing);

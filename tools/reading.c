@@ -43,12 +43,24 @@ static struct pp_error *check_tables(const struct pp_arguments *arguments, struc
 	return error;
 }
 
+struct pp_error *pp_check_complete(const struct pp_arguments *arguments,
+				   const struct pp_result *result)
+{
+	if (!pp_argument(arguments, "strict") || arguments->judges_completeness ||
+	    pp_profile_is_complete(&result->profile))
+		return NULL;
+	return pp_fail(PP_ERROR_INPUT,
+		       "%s was made from input that was cut short, which --strict refuses",
+		       result->name);
+}
+
 static struct pp_error *open_result(const struct pp_arguments *arguments, const char *path,
 				    struct pp_result **out)
 {
 	PP_AUTO(pp_result) *result = NULL;
 	PP_TRY(pp_result_open(path, PP_ACCESS_READ, &pp_console, &result));
 	PP_TRY(check_tables(arguments, result));
+	PP_TRY(pp_check_complete(arguments, result));
 	*out = PP_TAKE(result);
 	return NULL;
 }

@@ -18,6 +18,10 @@ PP_MUST_USE struct pp_error *pp_open_input(const struct pp_arguments *arguments,
 
 struct pp_import_options pp_import_options_from(const struct pp_arguments *arguments);
 
+/** With --strict, refuses a result that was salvaged. */
+PP_MUST_USE struct pp_error *pp_check_complete(const struct pp_arguments *arguments,
+					       const struct pp_result *result);
+
 /** Opens a result for reading. Any other file is first imported into a scratch result. */
 PP_MUST_USE struct pp_error *pp_open_profile(const struct pp_arguments *arguments, const char *path,
 					     struct pp_result **result);

@@ -205,7 +205,7 @@ static struct pp_error *add_instruction_columns(struct assembly_table *view, str
 {
 	PP_TRY(PP_COLUMNS(table, { "block" }, { "address", .style = PP_STYLE_ADDRESS },
 			  { "offset" }, { "bytes" }, { "text" }, { "file" }, { "line" },
-			  { "inlined" }, { "target_block" }, { "target" }));
+			  { "inlined_from" }, { "target_block" }, { "target" }));
 	if (view->sheet->options->interleaves)
 		PP_TRY(PP_COLUMNS(table, { "source" }));
 	return pp_sheet_columns(view->sheet, view->compares, table);

@@ -157,7 +157,7 @@ static struct pp_error *start_data(struct source_table *view)
 	PP_TRY(PP_COLUMNS(view->table, { "file" }, { "line" }, { "text" }, { "in_function" },
 			  { "has_code" }, { "calls" }));
 	if (view->compares)
-		PP_TRY(PP_COLUMNS(view->table, { "base_line" }, { "change" }));
+		PP_TRY(PP_COLUMNS(view->table, { "base_line" }, { "edit" }));
 	return pp_sheet_columns(view->sheet, view->compares, view->table);
 }
 

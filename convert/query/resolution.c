@@ -109,7 +109,7 @@ static struct pp_error *add_served(struct overview *overview)
 	struct pp_table *table;
 	PP_TRY(pp_document_table(overview->document, "symbols", "Symbols", &table));
 	PP_TRY(PP_COLUMNS(table, { "module", "Module" }, { "status", "Status" },
-			  { "detail", "Detail" }, { "build_id" }, { "file", "File" },
+			  { "detail", "Detail" }, { "build_id" }, { "symbols_path", "File" },
 			  { "note", "Note" }));
 	pp_vector_sort(&overview->coverages, compare_costs);
 	PP_EACH (coverage, &overview->coverages) {
@@ -261,7 +261,7 @@ struct pp_error *pp_resolution_compare(struct pp_result *result, const pp_covera
 		table, { "module", "Module" }, pp_cost_column(overview.event, "self", NULL),
 		{ "share", "Cost", PP_STYLE_SHARE }, { "before", "Before", PP_STYLE_SHARE },
 		{ "after", "After", PP_STYLE_SHARE }, { "status", "Status" },
-		{ "detail", "Detail" }, { "build_id" }, { "file" }, { "cached" },
+		{ "detail", "Detail" }, { "build_id" }, { "symbols_path" }, { "cached" },
 		{ "served", "File", .flags = PP_COLUMN_FOR_PEOPLE }));
 	pp_vector_sort(&overview.coverages, compare_costs);
 	PP_EACH (after, &overview.coverages) {

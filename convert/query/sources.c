@@ -41,7 +41,7 @@ struct pp_error *pp_sources_list(const struct pp_profile *profile, struct pp_doc
 		contents[mark->source].marks++;
 	PP_TRY(pp_document_table(document, "sources", NULL, &table));
 	PP_TRY(PP_COLUMNS(table, { "id", "Id" }, { "format", "Format" },
-			  { "path", "Path", .flags = PP_COLUMN_LAST }, { "parent", "Parent" },
+			  { "path", "Path", .flags = PP_COLUMN_LAST }, { "parent_id", "Parent" },
 			  { "start", "Start", PP_STYLE_QUANTITY, .unit = PP_UNIT_NANOSECONDS },
 			  { "end", "End", PP_STYLE_QUANTITY, .unit = PP_UNIT_NANOSECONDS },
 			  { "intervals", "Intervals", PP_STYLE_QUANTITY },

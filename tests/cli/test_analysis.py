@@ -27,7 +27,7 @@ class Analysis(RecordingCase):
                           "stitch-stacks": "on", "context-switches": "on"})
         self.assertEqual(self.knobs("custom"), hotspots)
         self.assertTrue(all(self.knobs("custom", column="open").values()))
-        self.assertTrue(all(self.knobs("hardware-events", column="meaning").values()))
+        self.assertTrue(all(self.knobs("hardware-events", column="description").values()))
 
     def test_a_knob_that_the_type_lacks_is_refused_with_those_it_has(self):
         for kind, knob in (("hotspots", "events=cycles"), ("concurrency", "timeline=off"),

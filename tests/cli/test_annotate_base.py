@@ -37,7 +37,7 @@ class Base(ListingCase):
     def test_two_checkouts_are_paired_by_text(self):
         base, head = self.grown()
         self.assertEqual(self.compare(base, head), ("text", self.expected))
-        self.assertEqual(by_line(self.work, "change"), {line("divides", GROWN): "added"})
+        self.assertEqual(by_line(self.work, "edit"), {line("divides", GROWN): "added"})
         self.assertEqual(self.work["blocks"], [])
         self.assertIn("the build ids differ", " ".join(self.work["notes"]))
         self.assertIn("the build ids differ",
@@ -46,7 +46,7 @@ class Base(ListingCase):
                          r"\+20 ns .* \+ +sink = sink / count")
         self.assertEqual(self.compare(head, base)[1],
                          {key[::-1]: costs[::-1] for key, costs in self.expected.items()})
-        removed, = (row for row in self.work["lines"] if row["change"] == "removed")
+        removed, = (row for row in self.work["lines"] if row["edit"] == "removed")
         self.assertIn("sink / count", removed["text"])
 
     def test_one_checkout_with_the_base_embedded_or_pointed_at(self):
@@ -72,7 +72,7 @@ class Base(ListingCase):
         edited = SHIFTED.replace("sum += sink;", "sum += sink * 3;")
         base, head = self.side("old", OLD, {"adds": 1}), self.side("new", edited, {"adds": 5})
         self.assertEqual(self.compare(base, head)[1], {(line("adds"), line("adds") + 2): (1, 5)})
-        self.assertEqual(by_line(self.work, "change"), {line("adds") + 2: "changed"})
+        self.assertEqual(by_line(self.work, "edit"), {line("adds") + 2: "changed"})
 
     def test_one_build_has_its_assembly_compared(self):
         elf = self.program()

@@ -1,5 +1,6 @@
 """What all commands share: help, usage errors, the terminal, and installation."""
 import contextlib
+import json
 import os
 import pty
 import re
@@ -8,7 +9,7 @@ import time
 
 from support.case import PROFPACK, ROOT, Case
 from support.installed import InstalledCase
-from support.perfdata import Program
+from support.perfdata import PID, Program
 
 
 class Usage(Case):
@@ -29,6 +30,51 @@ class Usage(Case):
                             (["report", "a", "--colour"], "--colour"),
                             (["report", "a", "--by"], "--by"), (["import", "a"], "-o")):
             self.assertIn(hint, self.refused(*words))
+
+    def test_options_are_spelled_out(self):
+        result = self.imported(Program().run("f"))
+        for words, hint in ((["--top"], "did you mean --top-down?"),
+                            (["--call=f"], "--callers or --callees"),
+                            (["--top-down=yes"], "takes no value"), (["-xn", "1"], "-xn is not")):
+            self.assertIn(hint, self.refused("report", result, *words))
+        self.write("--top", result.read_bytes())
+        self.assertIn('"f"', self.profpack("report", "--format=json", "--", "--top").text)
+
+    def test_a_second_value_is_never_dropped(self):
+        result = self.imported(Program().run("f"))
+        self.assertIn("'0:1' and '2:3'",
+                      self.refused("report", result, "--time", "0:1", "--time", "2:3"))
+        self.assertIn("--output", self.refused("export", result, "-o", "a.svg", "-o", "b.html"))
+        self.assertEqual(list(self.costs(result, "--by", "function", "--focus", "f", "--focus",
+                                         "g", "--pid", PID, "--pid", PID + 1)), ["f"])
+
+    def test_options_without_effect_are_refused(self):
+        self.imported(Program().run("f"))
+        for line in ("export R -o a.pprof --by thread", "export R -o a.html --samples",
+                     "export R -o a.folded --title T", "export R -o a.svg --source-id 0",
+                     "export R -o a.svg --embed", "log R --clear --output a.txt",
+                     "control R pause --format json", "metrics --pid 1",
+                     "analysis list --knob stacks=none", "analysis show hotspots --repeat 2",
+                     "analysis copy hotspots a.ini --duration 1",
+                     "diff R R -o a.svg -o a.md --format csv"):
+            words = line.replace("R", "run.profpack").split()
+            self.assertIn(re.findall(r"--\S+", line)[-1] + " ", self.refused(*words), line)
+
+    def test_an_ending_implies_one_format_in_every_command(self):
+        result = self.imported(Program().run("f"))
+        for words in (["report", result], ["diff", result, result]):
+            self.profpack(*words, "-o", "a.JSON")
+            self.assertEqual(json.loads((self.folder / "a.JSON").read_text()), self.json(*words))
+            self.assertIn("speedscope", self.refused(*words, "-o", "a.speedscope.json"))
+        self.assertIn("profpack export", self.refused("report", result, "-o", "flame.svg"))
+        self.profpack("report", result, "-o", "flame.svg", "--format", "text")
+
+    def test_strict_refuses_a_result_of_input_that_was_cut_short(self):
+        result = self.imported(Program().run("f", 50).pipe()[:-9])
+        self.assertIn("f", self.costs(result))
+        for words in (["report"], ["info"], ["diff", result], ["merge", "-o", "merged"]):
+            self.assertIn("cut short", self.refused(*words, result, "--strict"))
+        self.profpack("check", result, result, "--strict", status=3)
 
     def test_a_full_standard_output_is_an_error(self):
         with open("/dev/full", "wb") as full:

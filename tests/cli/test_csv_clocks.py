@@ -163,7 +163,7 @@ class Anchors(ExternalCase):
         self.assertIn("not '2'", self.rejected(both, "--parent", "2"))
         self.add(both, "--parent", "0")
         self.add(both, "--parent", "1")
-        self.assertEqual([parent for parent, in self.sources("parent")], [None, None, 1, 1, 0, 1])
+        self.assertEqual([parent for parent, in self.sources("parent_id")], [None, None, 1, 1, 0, 1])
         self.assertEqual(self.times()[0], 10 * SECOND)
 
     def test_the_order_of_operands_does_not_matter(self):
@@ -174,4 +174,4 @@ class Anchors(ExternalCase):
     def test_a_profile_without_times(self):
         self.profpack("import", self.write("a.folded", "main;f 3\n"), "-o", self.result)
         self.assertRegex(self.add(table("time", EPOCH)), "warning.*has no times")
-        self.assertEqual(self.sources("parent", "readings"), [(None, 0), (None, 1)])
+        self.assertEqual(self.sources("parent_id", "readings"), [(None, 0), (None, 1)])

@@ -27,7 +27,7 @@ class Merging:
 
     def assert_gives_back(self, result, *recordings):
         for source, recording in enumerate(recordings):
-            self.assertEqual(self.profpack("export", result, "--format", "perf", "--source",
+            self.assertEqual(self.profpack("export", result, "--format", "perf", "--source-id",
                                            source).stdout, bytes(recording))
 
 

@@ -82,7 +82,7 @@ class Columns(MetricCase):
         words = "report", self.result, "--metric", "IPC", "--sort", "ipc"
         self.assertEqual(self.column(self.json(*words, "--limit", 1), "IPC"), {"fast": 4})
         self.assertEqual(list(self.column(self.json(*words), "IPC")), ["fast", "slow", "main"])
-        self.assertIn("a metric that is shown", self.refused(*words, "--sort", "CPI"))
+        self.assertIn("a metric that is shown", self.refused(*words[:-1], "CPI"))
 
     def test_a_row_with_only_the_metrics_event_is_listed(self):
         report = self.json("report", self.result, "--event", "cache-misses", "--metric", "CPI")

@@ -104,8 +104,8 @@ class Forms(FormCase):
         first, second = self.write("a.data", program()), self.write("b.data", Program().run("h"))
         self.profpack("import", first, second, "-o", "both")
         self.assertEqual(self.stacks("both"), {**STACKS, "h": 1000})
-        self.assertIn("--source", self.refused("export", "both", "-o", "back.data"))
-        self.profpack("export", "both", "-o", "back.data", "--source", "1")
+        self.assertIn("--source-id", self.refused("export", "both", "-o", "back.data"))
+        self.profpack("export", "both", "-o", "back.data", "--source-id", "1")
         self.assertEqual((self.folder / "back.data").read_bytes(), second.read_bytes())
 
 

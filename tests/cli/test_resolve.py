@@ -20,7 +20,7 @@ class Stripped(ProgramCase):
 
     def paths(self):
         return [(row["kind"], row["path"], row["state"])
-                for row in self.json("resolve", self.result, "--list-dirs")["search_paths"]]
+                for row in self.json("resolve", self.result, "--list-paths")["search_paths"]]
 
     def assert_resolves(self, *words, **options):
         self.assertNotIn("hidden", self.names(self.result))
@@ -32,7 +32,8 @@ class Stripped(ProgramCase):
         os.symlink("..", self.folder / "debug/deep/loop")
         os.mkfifo(self.folder / "debug/pipe")
         (row,) = self.json("resolve", self.result, "--search-dir", "debug")["modules"]
-        self.assertEqual((row["module"], row["before"], row["after"], row["status"], row["file"]),
+        self.assertEqual((row["module"], row["before"], row["after"], row["status"],
+                          row["symbols_path"]),
                          ("app", 0, 1, "verified", str(self.folder / "debug/deep/er/anything")))
         self.assertEqual(self.names(self.result), NAMED)
 
@@ -121,10 +122,10 @@ class Stripped(ProgramCase):
         self.assert_resolves()
         self.assertFalse(self.json("info", self.result)["needs_resolve"])
         shutil.rmtree(debug)
-        self.profpack("resolve", self.result, "--remember-only", "--remove-dir", "debug/")
+        self.profpack("resolve", self.result, "--remember-only", "--remove-path", "debug/")
         self.assertEqual(self.paths()[0], ("search-dir", debug, "removed"))
         self.assertTrue(self.json("info", self.result)["needs_resolve"])
-        self.profpack("resolve", self.result, "--remove-dir", "/build")
+        self.profpack("resolve", self.result, "--remove-path", "/build")
         self.assertEqual(self.paths(), [])
         self.assertEqual(self.names(self.result), NAMED)
 
@@ -143,8 +144,8 @@ class Stripped(ProgramCase):
             "not a directory": ["--sysroot", "app"],
             "not a regular file": ["--kallsyms", "debug"],
             "OLD=NEW": ["--source-map", "debug"],
-            "not among the remembered": ["--search-dir", "debug", "--remove-dir", "other"],
-            "--remember-only": ["--list-dirs", "--search-dir", "debug"],
+            "not among the remembered": ["--search-dir", "debug", "--remove-path", "other"],
+            "--remember-only": ["--list-paths", "--search-dir", "debug"],
             "DEBUGINFOD_URLS": ["--debuginfod"],
             "in place": ["--search-dir", "debug", "-o", "new.profpack"],
         }.items():

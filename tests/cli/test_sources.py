@@ -15,7 +15,7 @@ class Sources(ExternalCase):
 
     def test_list(self):
         self.add(PHASES, name="phases.csv")
-        self.assertEqual(self.sources("id", "format", "parent", "end", "intervals", "readings"), [
+        self.assertEqual(self.sources("id", "format", "parent_id", "end", "intervals", "readings"), [
             (0, "perf", None, 2 * SECOND, 0, 0), (1, "csv", 0, SECOND, 0, 2),
             (2, "csv", 0, SECOND, 1, 0)])
         self.assertRegex(self.profpack("sources", self.result).text, r"100.0% +logs/power.csv")
@@ -29,7 +29,7 @@ class Sources(ExternalCase):
 
     def test_twice_in_one_command(self):
         self.alone(POWER, "data.csv")
-        self.assertEqual(self.sources("parent", "readings"), [(None, 2)])
+        self.assertEqual(self.sources("parent_id", "readings"), [(None, 2)])
 
     def test_a_log_that_has_grown(self):
         self.add(POWER + f"{EPOCH + 2},30\n")
@@ -77,7 +77,7 @@ class Sources(ExternalCase):
         self.add(PHASES, name="phases.csv")
         self.add(POWER, "--parent", "0", name="again.csv")
         self.add(QUEUE, name="queue.csv")
-        self.assertEqual(self.sources("path", "parent"),
+        self.assertEqual(self.sources("path", "parent_id"),
                          [("phases.csv", None), ("again.csv", 0), ("queue.csv", 0)])
         self.assertEqual(self.times(), [WALL, WALL + SECOND, WALL + 2 * SECOND])
         self.assertEqual(self.json("info", self.result)["host"], "lab9")

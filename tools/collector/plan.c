@@ -14,7 +14,7 @@ static const struct pp_option options[] = {
 	{ "knob", "KNOB=VALUE", "change a setting of the analysis type (repeats)", 'k' },
 	{ "metrics", "FILE", "store a metric definition file in the result (repeats)" },
 	{ "analysis-name", "NAME", "what the result calls its analysis type" },
-	{ "pid", "PID[,PID...]", "attach to running processes", 'p' },
+	{ "pid", "N,...", "attach to running processes (repeats)", 'p' },
 	{ "all-cpus", NULL, "sample everything that runs on the machine" },
 	{ "duration", "TIME", "stop after so many seconds, or as in 500ms", 'd' },
 	{ "start-paused", NULL, "sample nothing until 'control resume'" },

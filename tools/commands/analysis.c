@@ -23,11 +23,23 @@ static struct pp_error *list_type(const char *name, struct pp_document *document
 	return PP_CELLS(table, pp_text(name), pp_text(kind), pp_text(path), pp_text(description));
 }
 
+/* What describes one collection, and so is no part of a type. */
+static struct pp_error *refuse_run_options(const struct pp_arguments *arguments)
+{
+	for (const struct pp_option *option = pp_collection_options.options; option->name; option++)
+		if (strcmp(option->name, "knob") != 0 && strcmp(option->name, "metrics") != 0)
+			PP_TRY(PP_REFUSE_OPTIONS(arguments,
+						 "is only for 'analysis command' and 'record'",
+						 option->name));
+	return NULL;
+}
+
 static struct pp_error *list(const struct pp_arguments *arguments, enum pp_render_format format)
 {
 	PP_LOCAL(pp_document) document = { 0 };
 	PP_AUTO_FREE pp_texts names = { 0 };
 	struct pp_table *table;
+	PP_TRY(pp_refuse_group(arguments, "needs a type", &pp_collection_options));
 	PP_TRY(pp_analysis_list(&document.strings, &names));
 	PP_TRY(pp_document_table(&document, "types", NULL, &table));
 	PP_TRY(PP_COLUMNS(table, { "name", "Type" }, { "kind", "Kind" }, { "path" },
@@ -42,7 +54,7 @@ static struct pp_error *show_knobs(const struct pp_analysis *analysis, struct pp
 	struct pp_table *table;
 	PP_TRY(pp_document_table(document, "knobs", "Knobs", &table));
 	PP_TRY(PP_COLUMNS(table, { "name", "Knob" }, { "default", "Default" }, { "open", "Open" },
-			  { "values", "Values" }, { "meaning", "Meaning" }));
+			  { "values", "Values" }, { "description", "Meaning" }));
 	for (size_t id = 0; id < PP_KNOB_COUNT; id++) {
 		PP_LOCAL(pp_buffer) text = { 0 };
 		const char *values;
@@ -61,6 +73,7 @@ static struct pp_error *show(const struct pp_arguments *arguments, enum pp_rende
 	PP_LOCAL(pp_document) document = { 0 };
 	const struct pp_analysis *analysis = &plan.analysis;
 	struct pp_table *table;
+	PP_TRY(refuse_run_options(arguments));
 	PP_TRY(pp_plan_read(&plan, arguments, arguments->operands.data[1], (pp_texts){ 0 }));
 	PP_TRY(pp_document_field(&document, (struct pp_column){ "name", "Type" },
 				 pp_text(analysis->name)));
@@ -69,7 +82,7 @@ static struct pp_error *show(const struct pp_arguments *arguments, enum pp_rende
 	PP_TRY(pp_document_field(&document, (struct pp_column){ "path", "File" },
 				 pp_text(analysis->path)));
 	PP_TRY(show_knobs(analysis, &document));
-	PP_TRY(pp_document_table(&document, "metrics", "Metric files", &table));
+	PP_TRY(pp_document_table(&document, "metric_files", "Metric files", &table));
 	PP_TRY(PP_COLUMNS(table, { "path", "Path" }));
 	PP_EACH (path, &analysis->metric_files)
 		PP_TRY(PP_CELLS(table, pp_text(*path)));
@@ -81,6 +94,9 @@ static struct pp_error *copy(const struct pp_arguments *arguments, enum pp_rende
 	(void)format;
 	PP_LOCAL(pp_analysis) analysis = { 0 };
 	PP_AUTO_FREE char *path = NULL;
+	PP_TRY(refuse_run_options(arguments));
+	PP_TRY(PP_REFUSE_OPTIONS(arguments, "is not for 'analysis copy TYPE NAME|FILE.ini'",
+				 "output", "format"));
 	PP_TRY(pp_analysis_load(&analysis, arguments->operands.data[1]));
 	for (size_t id = 0; id < PP_KNOB_COUNT; id++)
 		analysis.is_open[id] = true;
@@ -96,6 +112,8 @@ static struct pp_error *print_command(const struct pp_arguments *arguments,
 {
 	PP_LOCAL(pp_document) document = { 0 };
 	PP_LOCAL(pp_output) output = { 0 };
+	if (format == PP_RENDER_CSV)
+		return pp_fail(PP_ERROR_USAGE, "a command line is no table; use --format json");
 	if (format != PP_RENDER_TEXT) {
 		PP_TRY(pp_document_field(&document, (struct pp_column){ "command", "Command" },
 					 pp_text(line)));
@@ -125,6 +143,7 @@ static struct pp_error *command(const struct pp_arguments *arguments, enum pp_re
 		return pp_fail(
 			PP_ERROR_USAGE,
 			"a result's command line is shown as it was; name a type to make another");
+	PP_TRY(pp_refuse_group(arguments, "needs a type, not a result", &pp_collection_options));
 	PP_TRY(pp_result_open(words->data[1], PP_ACCESS_READ, &pp_console, &result));
 	const char *line = pp_profile_property(&result->profile, PP_NONE, PP_PROPERTY_COMMAND);
 	if (!line || !pp_starts_with(line, "profpack record "))
@@ -173,6 +192,13 @@ const struct pp_command pp_analysis_command = {
 		"  command RESULT                the one that made a result",
 	.min_operands = 1,
 	.max_operands = SIZE_MAX,
-	.groups = { &pp_collection_options, &pp_print_options },
+	.options =
+		(const struct pp_option[]){
+			{ "format", "NAME", "text (the default), csv, json or markdown", 'f' },
+			{ "output", "FILE", "write here instead of to standard output", 'o' },
+			{ "force", NULL, "let a copy replace a type, or the output a result" },
+			{ 0 },
+		},
+	.groups = { &pp_collection_options },
 	.run = run,
 };

@@ -78,6 +78,7 @@ static struct pp_error *run(struct pp_arguments *arguments)
 	PP_TRY(read_budgets(arguments, &request.budgets));
 	PP_TRY(pp_destinations_read(arguments, 1 << PP_FORMAT_JUNIT | 1 << PP_FORMAT_HTML,
 				    USUAL_ROWS, &destinations));
+	arguments->judges_completeness = true;
 	PP_TRY(pp_open_runs(arguments, false, &request.runs));
 	PP_TRY(pp_gate_run(&request.gate, &request.runs, &request.budgets));
 	PP_TRY(pp_destinations_write(&destinations, write_check, &request));

@@ -63,6 +63,10 @@ static struct pp_error *run(struct pp_arguments *arguments)
 	enum pp_action action;
 	PP_TRY(pp_printing_read(arguments, 0, &printing));
 	PP_TRY(read_request(&arguments->operands, &action, &text));
+	if (action != PP_ACTION_STATUS)
+		PP_TRY(PP_REFUSE_OPTIONS(arguments, "is only for the status", "format"));
+	if (printing.format == PP_RENDER_CSV)
+		return pp_fail(PP_ERROR_USAGE, "the status is no table; use --format json");
 	PP_TRY(pp_control_ask(arguments->operands.data[0], action, pp_buffer_text(&text), &reply));
 	if (action != PP_ACTION_STATUS)
 		return NULL;

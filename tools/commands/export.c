@@ -17,7 +17,9 @@ static struct pp_error *read_options(const struct pp_arguments *arguments, struc
 	unsigned root = PP_COUNT(roots);
 	size_t source = PP_NONE;
 	PP_TRY(pp_argument_choice(arguments, "by", roots, PP_COUNT(roots), &root));
-	PP_TRY(pp_argument_count(arguments, "source", &source));
+	PP_TRY(pp_argument_count(arguments, "source-id", &source));
+	if (pp_argument(arguments, "source-id") && source >= PP_NONE)
+		return pp_fail(PP_ERROR_USAGE, "--source-id takes an id that 'info' shows");
 	*export = (struct pp_export){
 		.path = pp_argument(arguments, "output"),
 		.replace = pp_argument(arguments, "force"),
@@ -38,13 +40,25 @@ static mode_t output_mode(const struct pp_exporter *exporter, const char *input)
 				      pp_mode_of_copy(&status, getegid()) | 0600;
 }
 
-static struct pp_error *refuse_page_options(const struct pp_arguments *arguments)
+static struct pp_error *refuse_other_options(const struct pp_arguments *arguments,
+					     const struct pp_exporter *exporter)
 {
-	static const char *const names[] = { "embed", "metrics", "metric" };
-	for (size_t i = 0; i < PP_COUNT(names); i++)
-		if (pp_argument(arguments, names[i]))
-			return pp_fail(PP_ERROR_USAGE, "--%s applies only to the html format",
-				       names[i]);
+	static const struct {
+		const char *option, *formats;
+	} uses[] = {
+		{ "by", "folded, flamegraph and speedscope" },
+		{ "samples", "folded, flamegraph and speedscope" },
+		{ "title", "html, flamegraph and speedscope" },
+		{ "embed", "html" },
+		{ "metrics", "html" },
+		{ "metric", "html" },
+		{ "source-id", "perf" },
+	};
+	for (size_t i = 0; i < PP_COUNT(uses); i++)
+		if (pp_argument(arguments, uses[i].option) &&
+		    !strstr(uses[i].formats, exporter->name))
+			return pp_fail(PP_ERROR_USAGE, "--%s applies only to %s, not to %s",
+				       uses[i].option, uses[i].formats, exporter->name);
 	return NULL;
 }
 
@@ -57,8 +71,7 @@ static struct pp_error *run(struct pp_arguments *arguments)
 	PP_TRY(read_options(arguments, &export));
 	PP_TRY(pp_exporter_find(pp_argument(arguments, "format"), export.path, &exporter));
 	bool is_page = exporter == &pp_html_exporter;
-	if (!is_page)
-		PP_TRY(refuse_page_options(arguments));
+	PP_TRY(refuse_other_options(arguments, exporter));
 	arguments->reads_code = pp_argument(arguments, "embed");
 	if (!export.path &&
 	    (exporter->writes_folder || (exporter->is_binary && isatty(STDOUT_FILENO))))
@@ -108,7 +121,8 @@ const struct pp_command pp_export_command = {
 			  "weigh stacks by their number of samples, not by the event's unit" },
 			{ "title", "TEXT", "the heading of a flame graph or a page" },
 			PP_PAGE_EMBED_OPTION,
-			{ "source", "ID", "which of several recordings to give back as perf.data" },
+			{ "source-id", "ID",
+			  "which of several recordings to give back as perf.data" },
 			{ "force", NULL, "let the output replace a result" },
 			{ 0 },
 		},

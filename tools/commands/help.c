@@ -33,7 +33,7 @@ const struct pp_command pp_help_command = {
 	.max_operands = 1,
 	.options =
 		(const struct pp_option[]){
-			{ "format", "NAME", "text (the default), man, bash or zsh" },
+			{ "format", "NAME", "text (the default), man, bash or zsh", 'f' },
 			{ 0 },
 		},
 	.run = run,

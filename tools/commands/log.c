@@ -21,7 +21,7 @@ static struct pp_error *list(const struct pp_profile *profile, size_t limit,
 	struct pp_table *table;
 	PP_TRY(pp_document_table(document, "log", NULL, &table));
 	PP_TRY(PP_COLUMNS(table, { "wall_time" }, { "date", "Date", .flags = PP_COLUMN_FOR_PEOPLE },
-			  { "source" }, { "level", "Level" }, { "message", "Message" }));
+			  { "source_id" }, { "level", "Level" }, { "message", "Message" }));
 	PP_EACH (entry, &profile->log) {
 		const char *date = NULL;
 		if (entry->wall_ns != PP_NO_TIME)
@@ -42,8 +42,11 @@ static struct pp_error *run(struct pp_arguments *arguments)
 	PP_AUTO(pp_result) *result = NULL;
 	PP_LOCAL(pp_document) document = { 0 };
 	PP_TRY(pp_printing_read(arguments, 0, &printing));
-	if (pp_argument(arguments, "clear"))
+	if (pp_argument(arguments, "clear")) {
+		PP_TRY(pp_refuse_group(arguments, "does not go with --clear", &pp_print_options));
+		PP_TRY(pp_refuse_group(arguments, "does not go with --clear", &pp_input_options));
 		return clear(arguments->operands.data[0]);
+	}
 	PP_TRY(pp_open_profile(arguments, arguments->operands.data[0], &result));
 	PP_TRY(list(&result->profile, printing.limit, &document));
 	return pp_print(arguments, printing.format, &document);

@@ -36,6 +36,7 @@ static struct pp_error *add_input(const struct pp_arguments *arguments, const ch
 	PP_AUTO(pp_result) *input = NULL;
 	PP_TRY(pp_result_probe(path) ? pp_result_open(path, PP_ACCESS_READ, &pp_console, &input) :
 				       pp_open_profile(arguments, path, &input));
+	PP_TRY(pp_check_complete(arguments, input));
 	return pp_merge_add(merge, input);
 }
 

@@ -41,6 +41,8 @@ static struct pp_error *run(struct pp_arguments *arguments)
 	PP_TRY(sort_operands(arguments, &input));
 	if (input)
 		PP_TRY(pp_reading_session_init(&session, arguments, input, PP_ALL_EVENTS));
+	else
+		PP_TRY(pp_refuse_group(arguments, "needs an input", &pp_filter_options));
 	PP_TRY(pp_metric_options_read(arguments, session.result, &metrics));
 	if (!metrics.shown.size || (!metrics.are_named && !pp_argument(arguments, "metrics")))
 		PP_EACH (id, &metrics.as_defined)

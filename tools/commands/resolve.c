@@ -65,22 +65,22 @@ static struct pp_error *run(struct pp_arguments *arguments)
 			       "to keep the old result, copy it first");
 	if (output)
 		PP_TRY(pp_check_output(arguments, output));
-	options.forgotten = pp_argument_list(arguments, "remove-dir");
+	options.forgotten = pp_argument_list(arguments, "remove-path");
 	bool edits = pp_resolve_options_find_code(&options) || options.source_dirs.size ||
 		     options.source_maps.size || options.forgotten.size;
 	if (pp_argument(arguments, "embed") &&
-	    (pp_argument(arguments, "remember-only") || pp_argument(arguments, "list-dirs")))
+	    (pp_argument(arguments, "remember-only") || pp_argument(arguments, "list-paths")))
 		return pp_fail(PP_ERROR_USAGE,
 			       "--embed is part of resolving, which --remember-only "
-			       "and --list-dirs leave out");
+			       "and --list-paths leave out");
 	if (pp_argument(arguments, "remember-only"))
 		PP_TRY(remember(arguments->operands.data[0], &options));
-	else if (!pp_argument(arguments, "list-dirs"))
+	else if (!pp_argument(arguments, "list-paths"))
 		return resolve(arguments, &options, &printing);
 	else if (edits)
 		return pp_fail(
 			PP_ERROR_USAGE,
-			"--list-dirs changes nothing; --remember-only edits the list and shows it");
+			"--list-paths changes nothing; --remember-only edits the list and shows it");
 	return list_paths(arguments, &printing);
 }
 
@@ -96,8 +96,8 @@ const struct pp_command pp_resolve_command = {
 		(const struct pp_option[]){
 			{ "explain", NULL,
 			  "list each candidate file, and why it served or was refused" },
-			{ "list-dirs", NULL, "list the remembered paths, and change nothing" },
-			{ "remove-dir", "PATH", "forget a remembered path (repeats)" },
+			{ "list-paths", NULL, "list the remembered paths, and change nothing" },
+			{ "remove-path", "PATH", "forget a remembered path (repeats)" },
 			{ "remember-only", NULL, "add and remove paths without resolving" },
 			PP_EMBED_OPTION,
 			{ 0 },
