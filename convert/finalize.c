@@ -5,7 +5,6 @@
 #include "convert/query/totals.h"
 #include "format/base/jobs.h"
 #include "format/samples.h"
-#include "format/stripped.h"
 #include "format/symbol_cache.h"
 
 void pp_resolve_report_deinit(struct pp_resolve_report *report)
@@ -103,9 +102,7 @@ static struct pp_error *locate_unnamed(struct pp_result *result)
 
 struct pp_error *pp_finalize_check_not_stripped(struct pp_result *result)
 {
-	bool is_stripped;
-	PP_TRY(pp_result_is_stripped(result, &is_stripped));
-	if (is_stripped)
+	if (pp_profile_is_stripped(&result->profile))
 		return pp_fail(PP_ERROR_USAGE,
 			       "%s: its raw data was stripped, so it cannot be resolved again; "
 			       "use a copy from before 'profpack strip'",

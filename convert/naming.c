@@ -143,7 +143,7 @@ static struct pp_error *copy_function(struct naming *naming, struct part *part, 
 	if (module->kind == PP_MODULE_JIT && function.kind == PP_FUNCTION_NAMED)
 		function.module = pp_map_get(&naming->jit_modules, (uintptr_t)module->name, 0);
 	/* A poorer file must not make a second function beside the one that a richer file gave. */
-	if (function.file == PP_NONE && !function.address &&
+	if (function.file == PP_NONE && !function.disambiguator &&
 	    part->resolution.detail < naming->resolutions->modules.data[part->module].detail) {
 		const char *name;
 		PP_TRY(pp_strings_intern(&cache->strings, function.raw_name ?: function.name,

@@ -117,8 +117,11 @@ static struct pp_error *remove_parts(struct pp_result *result, const bool *remov
 		if (removes[i] || removes[PP_PART_RAW])
 			PP_TRY(pp_database_run(result->db, "DELETE FROM pp_column WHERE %s",
 					       parts[i].columns));
-	if (removes[PP_PART_RAW])
+	if (removes[PP_PART_RAW]) {
 		result->profile.tags.size = result->profile.series.size = 0;
+		PP_EACH (source, &result->profile.sources)
+			source->stripped = true;
+	}
 	return pp_database_run(
 		result->db,
 		"DELETE FROM pp_attachment WHERE chunk NOT IN (SELECT chunk FROM pp_column);"
@@ -183,7 +186,7 @@ static struct pp_error *strip_file(const char *path, const char *name, const boo
 	PP_TRY(pp_result_commit(result, false));
 	PP_TRY(open_as(path, name, observer, &stripped));
 	return pp_error_prefix(
-		pp_database_run(stripped->db, "COMMIT; VACUUM"),
+		pp_database_run(stripped->db, "COMMIT") ?: pp_database_rebuild(stripped->db, true),
 		"%s: the parts are removed, but the file could not be rebuilt and may "
 		"hold traces; run strip again",
 		name);

@@ -6,7 +6,6 @@
 #include "exporters/table_ids.h"
 #include "format/base/number.h"
 #include "format/stream.h"
-#include "format/stripped.h"
 
 #include <math.h>
 
@@ -331,9 +330,7 @@ static struct pp_error *write_batch(void *context, struct pp_batch *batch)
 
 static struct pp_error *write_samples(struct writing *writing)
 {
-	bool is_stripped;
-	PP_TRY(pp_result_is_stripped(writing->result, &is_stripped));
-	if (is_stripped)
+	if (pp_profile_is_stripped(&writing->result->profile))
 		return pp_warn(
 			writing->result->observer,
 			"%s: its raw data was stripped, so the tables have totals and no samples",

@@ -9,12 +9,11 @@ struct pp_error *pp_attachment_add(struct pp_result *result, struct pp_attachmen
 	PP_TRY(pp_chunk_add(result, "attachments", &chunk));
 	PP_TRY(pp_chunk_put_bytes(result, chunk.id, CONTENT_COLUMN, bytes, size));
 	pthread_mutex_lock(&result->lock);
-	struct pp_error *error =
-		pp_database_run(result->db,
-				"INSERT INTO pp_attachment (module, kind, name, address, chunk) "
-				"VALUES (nullif(%u, %u), %Q, %Q, %lld, %lld)",
-				attachment.module, PP_NONE, attachment.kind, attachment.name,
-				(long long)attachment.address, (long long)chunk.id);
+	struct pp_error *error = pp_database_run(
+		result->db,
+		"INSERT INTO pp_attachment (module, kind, name, chunk) "
+		"VALUES (nullif(%u, %u), %Q, %Q, %lld)",
+		attachment.module, PP_NONE, attachment.kind, attachment.name, (long long)chunk.id);
 	pthread_mutex_unlock(&result->lock);
 	return pp_result_blame(result, error);
 }
@@ -25,7 +24,7 @@ static struct pp_error *list(struct pp_result *result, const char *kind,
 	struct pp_strings *strings = &result->profile.strings;
 	PP_AUTO_STATEMENT select = NULL;
 	PP_TRY(pp_database_prepare(result->db, &select,
-				   "SELECT id, coalesce(module, %u), kind, name, address, chunk "
+				   "SELECT id, coalesce(module, %u), kind, name, chunk "
 				   "FROM pp_attachment WHERE kind = coalesce(%Q, kind) ORDER BY id",
 				   PP_NONE, kind));
 	for (attachments->size = 0;;) {
@@ -36,8 +35,7 @@ static struct pp_error *list(struct pp_result *result, const char *kind,
 		struct pp_attachment row = {
 			.id = sqlite3_column_int64(select, 0),
 			.module = (uint32_t)sqlite3_column_int64(select, 1),
-			.address = (uint64_t)sqlite3_column_int64(select, 4),
-			.chunk = sqlite3_column_int64(select, 5),
+			.chunk = sqlite3_column_int64(select, 4),
 		};
 		PP_TRY(pp_strings_intern(strings, (const char *)sqlite3_column_text(select, 2),
 					 &row.kind));

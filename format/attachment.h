@@ -14,8 +14,7 @@ struct pp_attachment {
 	uint32_t module; /* or PP_NONE */
 	const char *kind;
 	const char *name; /* or NULL */
-	uint64_t address;
-	int64_t chunk; /* holds the content */
+	int64_t chunk;	  /* holds the content */
 };
 
 typedef PP_VECTOR(struct pp_attachment) pp_attachments;

@@ -11,15 +11,7 @@ struct pp_error *pp_checksum_tables(sqlite3 *db, struct pp_strings *names)
 	PP_TRY(pp_database_prepare(db, &select,
 				   "SELECT name FROM sqlite_schema WHERE type = 'table' AND "
 				   "rootpage AND name GLOB 'pp_*' AND name != 'pp_checksum'"));
-	for (;;) {
-		bool has_row;
-		const char *name;
-		PP_TRY(pp_statement_step(select, &has_row));
-		if (!has_row)
-			return NULL;
-		PP_TRY(pp_strings_intern(names, (const char *)sqlite3_column_text(select, 0),
-					 &name));
-	}
+	return pp_statement_texts(select, names);
 }
 
 static struct pp_error *select_rows(sqlite3 *db, const char *table, sqlite3_stmt **select)

@@ -1,19 +1,5 @@
 #include "format/copy.h"
 
-/* Interns the text of the first column of every row. */
-static struct pp_error *list_names(sqlite3_stmt *select, struct pp_strings *names)
-{
-	for (;;) {
-		bool has_row;
-		const char *name;
-		PP_TRY(pp_statement_step(select, &has_row));
-		if (!has_row)
-			return NULL;
-		PP_TRY(pp_strings_intern(names, (const char *)sqlite3_column_text(select, 0),
-					 &name));
-	}
-}
-
 struct pp_error *pp_chunk_list_all(struct pp_result *result, pp_stream_chunks *chunks)
 {
 	PP_AUTO_STATEMENT select = NULL;
@@ -21,7 +7,7 @@ struct pp_error *pp_chunk_list_all(struct pp_result *result, pp_stream_chunks *c
 	PP_AUTO_FREE pp_chunks part = { 0 };
 	PP_TRY(pp_result_blame(
 		result, pp_database_prepare(result->db, &select, "SELECT stream FROM pp_chunk") ?:
-				list_names(select, &streams)));
+				pp_statement_texts(select, &streams)));
 	PP_EACH (stream, &streams.items) {
 		const char *name;
 		PP_TRY(pp_strings_intern(&result->profile.strings, *stream, &name));
@@ -39,7 +25,7 @@ static struct pp_error *list_columns(struct pp_result *result, int64_t chunk,
 	pthread_mutex_lock(&result->lock);
 	struct pp_error *error =
 		pp_database_prepare(result->db, &select, "SELECT name FROM pp_column WHERE chunk = %lld", (long long)chunk) ?:
-			list_names(select, names);
+			pp_statement_texts(select, names);
 	sqlite3_finalize(select);
 	pthread_mutex_unlock(&result->lock);
 	return pp_result_blame(result, error);

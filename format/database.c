@@ -64,6 +64,45 @@ struct pp_error *pp_statement_run(sqlite3_stmt *statement)
 	return NULL;
 }
 
+struct pp_error *pp_statement_texts(sqlite3_stmt *select, struct pp_strings *texts)
+{
+	for (;;) {
+		bool has_row;
+		const char *text;
+		PP_TRY(pp_statement_step(select, &has_row));
+		if (!has_row)
+			return NULL;
+		text = (const char *)sqlite3_column_text(select, 0);
+		if (!text && sqlite3_errcode(sqlite3_db_handle(select)) == SQLITE_NOMEM)
+			return pp_out_of_memory();
+		PP_TRY(pp_strings_intern(texts, text, &text));
+	}
+}
+
+static struct pp_error *read_pragma(sqlite3 *db, const char *name, int64_t *value)
+{
+	PP_AUTO_STATEMENT select = NULL;
+	bool has_row;
+	PP_TRY(pp_database_prepare(db, &select, "PRAGMA %s", name));
+	PP_TRY(pp_statement_step(select, &has_row));
+	*value = sqlite3_column_int64(select, 0);
+	return NULL;
+}
+
+struct pp_error *pp_database_rebuild(sqlite3 *db, bool always)
+{
+	enum { SMALL_FILE = 256 << 10, SMALL_PAGE = 1024, LARGE_PAGE = 4096 };
+	int64_t pages, free_pages, page_size;
+	PP_TRY(read_pragma(db, "page_count", &pages));
+	PP_TRY(read_pragma(db, "freelist_count", &free_pages));
+	PP_TRY(read_pragma(db, "page_size", &page_size));
+	bool is_small = (pages - free_pages) * page_size <= SMALL_FILE;
+	if (!is_small && !always)
+		return NULL;
+	return pp_database_run(db, "PRAGMA page_size = %d; VACUUM",
+			       is_small ? SMALL_PAGE : LARGE_PAGE);
+}
+
 static int bind_field(sqlite3_stmt *statement, int at, const struct pp_field *field,
 		      const void *value)
 {

@@ -28,6 +28,15 @@ PP_MUST_USE struct pp_error *pp_statement_step(sqlite3_stmt *statement, bool *ha
 /** Runs a statement that returns nothing, and readies it for the next use. */
 PP_MUST_USE struct pp_error *pp_statement_run(sqlite3_stmt *statement);
 
+/** Interns the first column of every row. */
+PP_MUST_USE struct pp_error *pp_statement_texts(sqlite3_stmt *select, struct pp_strings *texts);
+
+/**
+ * Outside a transaction, rewrites a small database with small pages: each table takes at least one.
+ * A large one is rewritten, with large pages, only if `always`.
+ */
+PP_MUST_USE struct pp_error *pp_database_rebuild(sqlite3 *db, bool always);
+
 /** Replaces the table's content. Each row's index becomes its `id`. */
 PP_MUST_USE struct pp_error *pp_database_store(sqlite3 *db, const struct pp_layout *layout,
 					       const struct pp_rows *rows);

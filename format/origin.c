@@ -4,6 +4,9 @@
 
 #include <xxhash.h>
 
+#define RECIPE_COLUMN PP_ORIGIN_COLUMNS "recipe"
+#define CHECKSUM_COLUMN PP_ORIGIN_COLUMNS "checksum"
+
 enum { FLUSH_BYTES = 1 << 20, MAX_RECORD_BYTES = 64 << 20 };
 
 void pp_origin_deinit(struct pp_origin *origin)
@@ -61,10 +64,57 @@ struct pp_error *pp_origin_store(struct pp_result *result, int64_t chunk,
 		return NULL;
 	uint8_t checksum[8];
 	digest(origin, checksum);
-	PP_TRY(pp_chunk_put_bytes(result, chunk, PP_ORIGIN_COLUMNS "checksum", checksum,
-				  sizeof(checksum)));
-	return pp_chunk_put_bytes(result, chunk, PP_ORIGIN_COLUMNS "recipe", origin->recipe.data,
+	PP_TRY(pp_chunk_put_bytes(result, chunk, CHECKSUM_COLUMN, checksum, sizeof(checksum)));
+	return pp_chunk_put_bytes(result, chunk, RECIPE_COLUMN, origin->recipe.data,
 				  origin->recipe.size);
+}
+
+/* Takes a step with its first argument, if it has one. */
+static inline struct pp_error *take_step(struct pp_cursor *steps, uint8_t *step, uint64_t *argument)
+{
+	*argument = 0;
+	PP_TRY(pp_cursor_u8(steps, step));
+	if (*step == PP_ORIGIN_LITERAL || *step == PP_ORIGIN_RECORD || *step == PP_ORIGIN_BIAS ||
+	    *step == PP_ORIGIN_DEPTH || *step == PP_ORIGIN_CALLERS)
+		return pp_cursor_varint(steps, argument);
+	return NULL;
+}
+
+static struct pp_error *copy_step(struct pp_cursor *steps, const uint32_t *modules,
+				  size_t module_count, struct pp_origin *copy)
+{
+	const uint8_t *start = steps->at;
+	uint8_t step;
+	uint64_t argument;
+	PP_TRY(take_step(steps, &step, &argument));
+	if (step == PP_ORIGIN_LITERAL) {
+		PP_TRY(pp_cursor_skip(steps, argument));
+	} else if (step == PP_ORIGIN_BIAS) {
+		if (argument >= module_count)
+			return pp_cursor_fail(steps, "a step names no module");
+		PP_TRY(pp_origin_step_with(copy, step, modules[argument]));
+		start = steps->at;
+		PP_TRY(pp_cursor_varint(steps, &argument));
+	}
+	return pp_buffer_append(&copy->recipe, start, (size_t)(steps->at - start));
+}
+
+struct pp_error *pp_origin_copy_recipe(struct pp_result *from, int64_t from_chunk,
+				       const uint32_t *modules, struct pp_result *to,
+				       int64_t to_chunk)
+{
+	PP_LOCAL(pp_buffer) recipe = { 0 };
+	PP_LOCAL(pp_origin) copy = { 0 };
+	bool present;
+	PP_TRY(pp_chunk_has(from, from_chunk, RECIPE_COLUMN, &present));
+	if (!present)
+		return NULL;
+	PP_TRY(pp_chunk_get_bytes(from, from_chunk, RECIPE_COLUMN, &recipe));
+	struct pp_cursor steps = pp_cursor_over(recipe.data, recipe.size, RECIPE_COLUMN);
+	while (pp_cursor_left(&steps))
+		PP_TRY(pp_result_blame(
+			from, copy_step(&steps, modules, from->profile.modules.size, &copy)));
+	return pp_chunk_put_bytes(to, to_chunk, RECIPE_COLUMN, copy.recipe.data, copy.recipe.size);
 }
 
 struct replay {
@@ -210,12 +260,9 @@ static struct pp_error *run_record_step(struct replay *replay, uint8_t step, uin
 static struct pp_error *run_step(struct replay *replay)
 {
 	uint8_t step;
-	uint64_t argument = 0, bias;
+	uint64_t argument, bias;
 	const uint8_t *bytes;
-	PP_TRY(pp_cursor_u8(&replay->steps, &step));
-	if (step == PP_ORIGIN_LITERAL || step == PP_ORIGIN_RECORD || step == PP_ORIGIN_BIAS ||
-	    step == PP_ORIGIN_DEPTH || step == PP_ORIGIN_CALLERS)
-		PP_TRY(pp_cursor_varint(&replay->steps, &argument));
+	PP_TRY(take_step(&replay->steps, &step, &argument));
 	switch (step) {
 	case PP_ORIGIN_LITERAL:
 		PP_TRY(pp_cursor_array(&replay->steps, argument, 1, &bytes));
@@ -256,11 +303,11 @@ struct pp_error *pp_origin_replay(struct pp_result *result, int64_t chunk, pp_or
 	PP_LOCAL(replay) replay = { .profile = &result->profile };
 	PP_LOCAL(pp_buffer) expected = { 0 };
 	struct pp_buffer *recipe = &replay.origin.recipe;
-	PP_TRY(pp_chunk_get_bytes(result, chunk, PP_ORIGIN_COLUMNS "checksum", &expected));
-	PP_TRY(pp_chunk_get_bytes(result, chunk, PP_ORIGIN_COLUMNS "recipe", recipe));
+	PP_TRY(pp_chunk_get_bytes(result, chunk, CHECKSUM_COLUMN, &expected));
+	PP_TRY(pp_chunk_get_bytes(result, chunk, RECIPE_COLUMN, recipe));
 	PP_TRY(pp_samples_load(result, chunk, PP_TREE_RECORDED, &replay.samples));
 	PP_TRY(pp_snapshots_load(result, chunk, &replay.snapshots));
-	replay.steps = pp_cursor_over(recipe->data, recipe->size, PP_ORIGIN_COLUMNS "recipe");
+	replay.steps = pp_cursor_over(recipe->data, recipe->size, RECIPE_COLUMN);
 	while (pp_cursor_left(&replay.steps)) {
 		PP_TRY(pp_result_blame(result, run_until_flush(&replay)));
 		PP_TRY(sink(context, replay.out.data, replay.out.size));

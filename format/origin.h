@@ -83,6 +83,11 @@ PP_MUST_USE struct pp_error *pp_origin_set_bias(struct pp_origin *origin, uint32
 PP_MUST_USE struct pp_error *pp_origin_store(struct pp_result *result, int64_t chunk,
 					     const struct pp_origin *origin);
 
+/** Copies the chunk's recipe, if it has one. `modules` has the new id of each module of `from`. */
+PP_MUST_USE struct pp_error *pp_origin_copy_recipe(struct pp_result *from, int64_t from_chunk,
+						   const uint32_t *modules, struct pp_result *to,
+						   int64_t to_chunk);
+
 typedef struct pp_error *pp_origin_sink(void *context, const uint8_t *bytes, size_t size);
 
 /** Passes the chunk's original bytes to `sink`, and fails at the end if their checksum is wrong. */

@@ -145,6 +145,14 @@ bool pp_profile_is_complete(const struct pp_profile *profile)
 	return true;
 }
 
+bool pp_profile_is_stripped(const struct pp_profile *profile)
+{
+	PP_EACH (source, &profile->sources)
+		if (source->stripped)
+			return true;
+	return false;
+}
+
 /* An event with samples beats one without, and a measure of cost beats a tracepoint. */
 static int default_rank(const struct pp_event *event)
 {

@@ -21,6 +21,7 @@ struct pp_source {
 	int64_t modified_ns;	  /* wall-clock time of the file's last change */
 	bool complete;		  /* false after a salvage */
 	int64_t start_ns, end_ns; /* of the first and the last sample */
+	bool stripped;		  /* its streams are gone, and only the index has its costs */
 };
 
 /** A property is a fact that the input gave; a label is one that the user gave. */
@@ -154,7 +155,7 @@ enum pp_series_kind {
 
 /* The spans in which a collection was paused are the intervals of this series and track. */
 #define PP_SERIES_PAUSED "paused"
-#define PP_TRACK_COLLECTION "collection"
+#define PP_TRACK_COLLECTION "[collection]"
 
 /** The intervals of one name, or one counter. */
 struct pp_series {
@@ -164,6 +165,12 @@ struct pp_series {
 	const char *track; /* a device or other place that is neither a process nor a thread */
 	int64_t rows;
 };
+
+static inline bool pp_series_is_pause(const struct pp_series *series)
+{
+	return series->kind == PP_SERIES_INTERVALS && !strcmp(series->name, PP_SERIES_PAUSED) &&
+	       pp_text_equal(series->track, PP_TRACK_COLLECTION);
+}
 
 struct pp_profile {
 	struct pp_strings strings;
@@ -241,6 +248,9 @@ int64_t pp_profile_duration(const struct pp_profile *profile);
 int64_t pp_profile_elapsed(const struct pp_profile *profile, uint32_t source, int64_t time_ns);
 
 bool pp_profile_is_complete(const struct pp_profile *profile);
+
+/** Whether `strip --raw` has left only the totals. */
+bool pp_profile_is_stripped(const struct pp_profile *profile);
 
 /** The event to show unless asked otherwise, or PP_NONE when there is no event. */
 uint32_t pp_profile_default_event(const struct pp_profile *profile);

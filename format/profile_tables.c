@@ -20,6 +20,7 @@ static const struct pp_field source_fields[] = {
 	PP_FIELD(pp_source, complete, PP_FIELD_BOOL),
 	PP_FIELD(pp_source, start_ns, PP_FIELD_TIME),
 	PP_FIELD(pp_source, end_ns, PP_FIELD_TIME),
+	PP_FIELD(pp_source, stripped, PP_FIELD_BOOL),
 };
 
 static const struct pp_field property_fields[] = {

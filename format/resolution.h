@@ -11,7 +11,7 @@ enum pp_status {
 	PP_STATUS_RECORDED,   /* the input itself had the names */
 };
 
-/** What the files offered. Later is richer. */
+/** What the files offered. Later is richer. Embedded code stores these numbers. */
 enum pp_detail {
 	PP_DETAIL_NONE,
 	PP_DETAIL_EXPORTS, /* a stripped file: dynamic symbols and unwinding ranges */

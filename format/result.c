@@ -224,6 +224,8 @@ struct pp_error *pp_result_commit(struct pp_result *result, bool replace)
 	PP_TRY(pp_result_store_profile(result));
 	PP_TRY(pp_result_blame(result, pp_checksums_store(result->db)));
 	PP_TRY(pp_result_blame(result, pp_database_run(result->db, "COMMIT")));
+	if (result->output.stream)
+		PP_TRY(pp_result_blame(result, pp_database_rebuild(result->db, false)));
 	sqlite3_close_v2(PP_TAKE(result->db));
 	pp_locked_files_remove(result);
 	return result->output.stream ? pp_result_publish(&result->output, replace) : NULL;

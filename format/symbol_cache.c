@@ -15,7 +15,7 @@ static const struct pp_field function_fields[] = {
 	PP_FIELD(pp_function, raw_name, PP_FIELD_TEXT, .optional = true),
 	PP_FIELD(pp_function, file, PP_FIELD_ID, PP_ENTITY_FILE, .optional = true),
 	PP_FIELD(pp_function, line, PP_FIELD_U32),
-	PP_FIELD(pp_function, address, PP_FIELD_I64),
+	PP_FIELD(pp_function, disambiguator, PP_FIELD_I64),
 };
 
 static const struct pp_field site_fields[] = {

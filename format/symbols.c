@@ -42,7 +42,7 @@ static struct identity identify_function(const struct pp_symbols *symbols, size_
 	const struct pp_function *function = &symbols->functions.data[id];
 	return (struct identity){ { (uintptr_t)(function->raw_name ?: function->name),
 				    pp_pair(function->module, function->file),
-				    function->address } };
+				    function->disambiguator } };
 }
 
 static struct identity identify_site(const struct pp_symbols *symbols, size_t id)

@@ -19,15 +19,15 @@ struct pp_file {
 	const char *path;
 };
 
-/** Two functions are the same when module, linker name, file and `address` are. */
+/** Two functions are the same when module, linker name, file and `disambiguator` are. */
 struct pp_function {
 	uint32_t module;
 	enum pp_function_kind kind;
-	const char *name;     /* demangled */
-	const char *raw_name; /* the linker's, or NULL where it equals `name` */
-	uint32_t file;	      /* of its declaration, or PP_NONE */
-	uint32_t line;	      /* or 0 */
-	uint64_t address;     /* tells apart namesakes that have no file; else 0 */
+	const char *name;	/* demangled */
+	const char *raw_name;	/* the linker's, or NULL where it equals `name` */
+	uint32_t file;		/* of its declaration, or PP_NONE */
+	uint32_t line;		/* or 0 */
+	uint64_t disambiguator; /* tells apart namesakes that nothing else does; or 0 */
 };
 
 /** A line of a function, and where that function was inlined. */

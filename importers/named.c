@@ -100,7 +100,7 @@ struct pp_error *pp_named_function(struct pp_named *named, struct pp_named_funct
 		.name = name,
 		.raw_name = given.raw_name && *given.raw_name ? given.raw_name : given.name,
 		.line = given.line,
-		.address = given.ordinal,
+		.disambiguator = given.ordinal,
 	};
 	PP_TRY(pp_symbols_file(symbols, given.file, &function.file));
 	PP_TRY(pp_symbols_function(symbols, function, id));
@@ -108,7 +108,7 @@ struct pp_error *pp_named_function(struct pp_named *named, struct pp_named_funct
 	if (!strcmp(found->name, name) &&
 	    (found->line == given.line || !found->line || !given.line))
 		return NULL;
-	function.address = hash_text(name, given.line);
+	function.disambiguator = hash_text(name, given.line);
 	return pp_symbols_function(symbols, function, id);
 }
 
@@ -128,7 +128,7 @@ static uint64_t hash_site(const struct pp_symbols *symbols, uint32_t id)
 		const struct pp_site *site = &symbols->sites.data[id];
 		const struct pp_function *function = &symbols->functions.data[site->function];
 		hash = hash_text(function->raw_name ?: function->name, hash + site->line);
-		hash = hash_text(function->name, hash + function->address);
+		hash = hash_text(function->name, hash + function->disambiguator);
 		hash = hash_text(pp_symbols_path(symbols, function->file), hash);
 		hash = hash_text(pp_symbols_path(symbols, site->file), hash);
 	}

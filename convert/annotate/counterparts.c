@@ -20,7 +20,7 @@ static bool belongs_with(const struct search *search, uint32_t id, uint32_t anch
 	const struct pp_function *a = function_of(search, id), *b = function_of(search, anchor);
 	return search->run->functions.data[id] == search->run->functions.data[anchor] &&
 	       a->module == b->module && a->kind == PP_FUNCTION_NAMED &&
-	       (a->address == b->address || strcmp(a->name, b->name) != 0);
+	       (a->disambiguator == b->disambiguator || strcmp(a->name, b->name) != 0);
 }
 
 /* Takes the function's own name or, as `diff` shows it, its stable one. */

@@ -1,7 +1,6 @@
 #include "convert/finalize.h"
 #include "convert/merge/internal.h"
 #include "format/checksum.h"
-#include "format/stripped.h"
 #include "format/symbol_cache.h"
 
 #include <inttypes.h>
@@ -51,9 +50,7 @@ static struct pp_error *check_input(struct pp_result *result)
 			       result->name, result->format_version);
 	if (!result->is_scratch)
 		PP_TRY(pp_result_blame(result, pp_checksums_check(result->db)));
-	bool is_stripped;
-	PP_TRY(pp_result_is_stripped(result, &is_stripped));
-	if (!is_stripped)
+	if (!pp_profile_is_stripped(&result->profile))
 		return pp_symbol_cache_load(result);
 	return pp_fail(PP_ERROR_USAGE,
 		       "%s: its raw data was stripped, so it cannot be merged; "

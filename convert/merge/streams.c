@@ -9,8 +9,6 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-#define RECIPE_COLUMN PP_ORIGIN_COLUMNS "recipe"
-
 struct copying {
 	const struct pp_merge_input *input;
 	pp_stream_chunks chunks;
@@ -73,47 +71,6 @@ struct pp_error *pp_merge_rescale(struct pp_merge *merge, uint32_t event, int64_
 	return rescale_stream(merge, factors.data, &pp_calls);
 }
 
-static struct pp_error *renumber_step(const pp_ids *modules, struct pp_cursor *steps,
-				      struct pp_buffer *out)
-{
-	const uint8_t *start = steps->at;
-	uint8_t step;
-	uint64_t argument = 0;
-	PP_TRY(pp_cursor_u8(steps, &step));
-	if (step == PP_ORIGIN_BIAS) {
-		PP_TRY(pp_cursor_varint(steps, &argument));
-		if (argument >= modules->size)
-			return pp_cursor_fail(steps, "a step names no module");
-		PP_TRY(pp_vector_push(out, step));
-		PP_TRY(pp_buffer_varint(out, modules->data[argument]));
-		start = steps->at;
-	}
-	if (step == PP_ORIGIN_LITERAL || step == PP_ORIGIN_RECORD || step == PP_ORIGIN_BIAS ||
-	    step == PP_ORIGIN_DEPTH || step == PP_ORIGIN_CALLERS)
-		PP_TRY(pp_cursor_varint(steps, &argument));
-	if (step == PP_ORIGIN_LITERAL)
-		PP_TRY(pp_cursor_skip(steps, argument));
-	return pp_buffer_append(out, start, (size_t)(steps->at - start));
-}
-
-static struct pp_error *copy_recipe(const struct pp_merge_input *input, int64_t chunk,
-				    int64_t target)
-{
-	PP_LOCAL(pp_buffer) recipe = { 0 };
-	PP_LOCAL(pp_buffer) copy = { 0 };
-	bool present;
-	PP_TRY(pp_chunk_has(input->result, chunk, RECIPE_COLUMN, &present));
-	if (!present)
-		return NULL;
-	PP_TRY(pp_chunk_get_bytes(input->result, chunk, RECIPE_COLUMN, &recipe));
-	struct pp_cursor steps = pp_cursor_over(recipe.data, recipe.size, RECIPE_COLUMN);
-	while (pp_cursor_left(&steps))
-		PP_TRY(pp_result_blame(input->result, renumber_step(&input->ids[PP_ENTITY_MODULE],
-								    &steps, &copy)));
-	return pp_chunk_put_bytes(input->merge->result, target, RECIPE_COLUMN, copy.data,
-				  copy.size);
-}
-
 static struct pp_error *copy_layer(const struct pp_merge_input *input, int64_t chunk,
 				   int64_t target, enum pp_tree_layer layer,
 				   struct pp_samples *samples)
@@ -135,7 +92,8 @@ static struct pp_error *copy_samples(const struct pp_merge_input *input, int64_t
 	PP_TRY(copy_layer(input, chunk, target, PP_TREE_RECORDED, samples));
 	if (best != PP_TREE_RECORDED)
 		PP_TRY(copy_layer(input, chunk, target, best, samples));
-	return copy_recipe(input, chunk, target);
+	return pp_origin_copy_recipe(input->result, chunk, input->ids[PP_ENTITY_MODULE].data,
+				     input->merge->result, target);
 }
 
 static struct pp_error *copy_rows(const struct pp_merge_input *input, int64_t chunk, int64_t target,
@@ -211,11 +169,10 @@ static struct pp_error *copy_attachments(const struct pp_merge_input *input)
 		PP_TRY(pp_attachment_read(input->result, attachment, &content));
 		if (attachment->module != PP_NONE)
 			attachment->module = input->ids[PP_ENTITY_MODULE].data[attachment->module];
-		PP_TRY(pp_strings_printf(identities, &identity,
-					 "attachment %" PRIu32 " %" PRIu64 " %" PRIu64 " %s %s",
-					 attachment->module, attachment->address,
-					 (uint64_t)XXH3_64bits(content.data, content.size),
-					 attachment->kind, attachment->name ?: ""));
+		PP_TRY(pp_strings_printf(
+			identities, &identity, "attachment %" PRIu32 " %" PRIu64 " %s %s",
+			attachment->module, (uint64_t)XXH3_64bits(content.data, content.size),
+			attachment->kind, attachment->name ?: ""));
 		if (identities->items.size > known)
 			PP_TRY(pp_attachment_add(input->merge->result, *attachment, content.data,
 						 content.size));

@@ -82,7 +82,7 @@ struct pp_error *pp_merge_even_out(struct pp_merge *merge)
 	PP_EACH (site, &symbols->sites) {
 		const struct pp_function *function = &symbols->functions.data[site->function];
 		uint32_t namesake = pp_map_get(&placed, linker_name(function), function->module);
-		if (function->file == PP_NONE && !function->address && namesake < several)
+		if (function->file == PP_NONE && !function->disambiguator && namesake < several)
 			site->function = namesake;
 	}
 	return NULL;

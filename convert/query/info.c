@@ -159,12 +159,6 @@ static struct pp_error *add_marks(const struct pp_profile *profile, struct pp_do
 	return NULL;
 }
 
-static bool is_pause(const struct pp_series *series)
-{
-	return !strcmp(series->name, PP_SERIES_PAUSED) &&
-	       pp_text_equal(series->track, PP_TRACK_COLLECTION);
-}
-
 static struct pp_error *add_pauses(struct pp_result *result, struct pp_document *document)
 {
 	const struct pp_profile *profile = &result->profile;
@@ -176,7 +170,7 @@ static struct pp_error *add_pauses(struct pp_result *result, struct pp_document 
 			  { "end", "End", time.style, .unit = time.unit }));
 	PP_EACH (series, &profile->series) {
 		PP_LOCAL_VECTOR(struct pp_interval, spans);
-		if (is_pause(series))
+		if (pp_series_is_pause(series))
 			PP_TRY(pp_stream_load(result, &pp_intervals, series->source,
 					      PP_ROWS(&spans)));
 		PP_EACH (span, &spans) {

@@ -1,6 +1,5 @@
 #include "convert/query/scan.h"
 
-#include "format/stripped.h"
 #include "format/symbol_cache.h"
 
 void pp_batch_deinit(struct pp_batch *batch)
@@ -13,9 +12,7 @@ void pp_batch_deinit(struct pp_batch *batch)
 struct pp_error *pp_scan_chunks(const struct pp_selection *selection, pp_chunks *chunks)
 {
 	struct pp_result *result = selection->result;
-	bool is_stripped;
-	PP_TRY(pp_result_is_stripped(result, &is_stripped));
-	if (is_stripped)
+	if (pp_profile_is_stripped(&result->profile))
 		return pp_fail(
 			PP_ERROR_USAGE,
 			"%s: its raw data was stripped, so only unfiltered totals by function, "

@@ -182,7 +182,7 @@ static struct pp_error *set_apart(struct description *description, const struct 
 	PP_TRY(pp_strings_id(&description->scopes.strings, symbol->name, strlen(symbol->name),
 			     &name));
 	PP_TRY(pp_map_intern(&description->fileless_names, name, 0, count, &first));
-	function->address = first == count ? 0 : symbol->start;
+	function->disambiguator = first == count ? 0 : symbol->start;
 	return NULL;
 }
 
@@ -223,7 +223,7 @@ static struct pp_error *routine_function(struct description *description, uint32
 		.raw_name = routine->name,
 		.file = routine->file != PP_NONE ? routine->file : file,
 		.line = routine->line,
-		.address = routine->bare_name ? routine->line : 0,
+		.disambiguator = routine->bare_name ? routine->line : 0,
 	};
 	PP_TRY(add_named(description, function, id));
 	use->function_plus_one = *id + 1;

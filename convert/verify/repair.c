@@ -6,7 +6,6 @@
 #include "convert/query/totals.h"
 #include "convert/verify/verify.h"
 #include "format/checksum.h"
-#include "format/stripped.h"
 #include "format/symbol_cache.h"
 
 #include <sys/stat.h>
@@ -61,10 +60,8 @@ static struct pp_error *rebuild_directory(struct pp_result *result, const pp_str
 
 static struct pp_error *rebuild_totals(struct pp_result *old, struct pp_result *new)
 {
-	bool is_stripped;
 	PP_TRY(pp_symbol_cache_load(new));
-	PP_TRY(pp_result_is_stripped(new, &is_stripped));
-	if (!is_stripped)
+	if (!pp_profile_is_stripped(&new->profile))
 		return pp_totals_build_index(new) ?: pp_result_store_profile(new);
 	PP_TRY(pp_table_copy(old, new, "pp_total"));
 	return pp_result_blame(old,

@@ -5,7 +5,6 @@
 #include "format/base/cursor.h"
 #include "format/checksum.h"
 #include "format/resolution.h"
-#include "format/stripped.h"
 #include "format/symbol_cache.h"
 
 #include <sys/stat.h>
@@ -197,31 +196,33 @@ static struct pp_error *check_streams(struct examination *examination)
 	return pp_symbol_cache_load(examination->result);
 }
 
+/* Another writer may keep or drop rows of zeros, and a later one may add groupings. */
 static struct pp_error *compare_totals(struct pp_result *result, const pp_index_entries *entries)
 {
 	PP_AUTO_STATEMENT select = NULL;
-	PP_TRY(pp_database_prepare(result->db, &select,
-				   "SELECT event, grouping, item, samples, self, total_samples, "
-				   "total FROM pp_total ORDER BY event, grouping, item"));
-	for (size_t row = 0;; row++) {
-		bool has_row;
+	bool has_row, is_same = true;
+	PP_TRY(pp_database_prepare(
+		result->db, &select,
+		"SELECT event, grouping, item, samples, self, total_samples, total FROM pp_total "
+		"WHERE grouping <= %d AND (samples OR self OR total_samples OR total) ORDER BY 1, 2, 3",
+		PP_INDEX_MODULE_NAME));
+	PP_TRY(pp_statement_step(select, &has_row));
+	PP_EACH (entry, entries) {
+		const struct pp_cost *cost = &entry->cost;
+		int64_t derived[] = { entry->event, entry->grouping,	 entry->item, cost->samples,
+				      cost->self,   cost->total_samples, cost->total };
+		if (pp_cost_is_zero(cost))
+			continue;
+		is_same = has_row;
+		for (int at = 0; is_same && at < (int)PP_COUNT(derived); at++)
+			is_same = sqlite3_column_int64(select, at) == derived[at];
+		if (!is_same)
+			break;
 		PP_TRY(pp_statement_step(select, &has_row));
-		if (!has_row && row == entries->size)
-			return NULL;
-		if (!has_row || row == entries->size)
-			break;
-		const struct pp_index_entry *entry = &entries->data[row];
-		int64_t stored[7];
-		int64_t derived[7] = { entry->event,	 entry->grouping,
-				       entry->item,	 entry->cost.samples,
-				       entry->cost.self, entry->cost.total_samples,
-				       entry->cost.total };
-		for (int at = 0; at < (int)PP_COUNT(stored); at++)
-			stored[at] = sqlite3_column_int64(select, at);
-		if (memcmp(stored, derived, sizeof(stored)) != 0)
-			break;
 	}
-	return pp_fail(PP_ERROR_DAMAGED, "the stored totals are not those of the samples");
+	return is_same && !has_row ?
+		       NULL :
+		       pp_fail(PP_ERROR_DAMAGED, "the stored totals are not those of the samples");
 }
 
 static struct pp_error *check_index(struct examination *examination)
@@ -254,8 +255,7 @@ static struct pp_error *examine(struct examination *examination)
 		    pp_result_blame(result, check_tables(examination))));
 	PP_TRY(note(examination, PP_DAMAGED_STREAM, check_streams(examination)));
 	PP_TRY(note(examination, PP_DAMAGED_STREAM, check_references(result)));
-	PP_TRY(note(examination, PP_DAMAGED_STREAM,
-		    pp_result_is_stripped(result, &examination->verification->is_stripped)));
+	examination->verification->is_stripped = pp_profile_is_stripped(&result->profile);
 	if (examination->verification->is_stripped || result->loaded != PP_LOADED_SYMBOLS)
 		return NULL;
 	return note(examination, PP_DAMAGED_STREAM, check_index(examination));

@@ -243,14 +243,12 @@ struct pp_error *pp_html_write_profile(const struct pp_selection *selection,
 	struct pp_result *result = selection->result;
 	PP_LOCAL(pp_page) page = { 0 };
 	PP_LOCAL(making) making = { { &page, *selection }, result, *selection };
-	PP_AUTO_FREE pp_chunks chunks = { 0 };
 	making.profile.selection.event = PP_NONE;
 	if (selection->event == PP_NONE)
 		making.first.event = pp_profile_default_event(&result->profile);
 	PP_TRY(pp_binding_init(&making.binding, options->metrics, &making.first, PP_ROWS_OF_CODE));
 	PP_TRY(choose_events(&making, selection->event == PP_NONE));
-	PP_TRY(pp_chunk_list(result, PP_SAMPLES_STREAM, &chunks));
-	making.is_stripped = !chunks.size && making.profile.samples;
+	making.is_stripped = pp_profile_is_stripped(&result->profile);
 	PP_TRY(pp_symbol_cache_load(result));
 	PP_TRY(load_time(&making.profile));
 	PP_TRY(pp_page_init(&page, options->title ?: pp_base_name(result->name), stream));

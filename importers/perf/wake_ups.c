@@ -85,8 +85,7 @@ static struct pp_error *load_pauses(struct replay *replay)
 	PP_TRY(pp_stream_load(import->result, &pp_intervals, import->source,
 			      PP_ROWS(&replay->pauses)));
 	PP_EACH (interval, &replay->pauses)
-		if (pp_text_equal(import->profile->series.data[interval->series].track,
-				  PP_TRACK_COLLECTION))
+		if (pp_series_is_pause(&import->profile->series.data[interval->series]))
 			replay->pauses.data[kept++] = *interval;
 	replay->pauses.size = kept;
 	return NULL;

@@ -1,4 +1,4 @@
--- One row for each other table, and one for sqlite_schema. docs/archive.md defines the sum.
+-- One row for each other table, and one for sqlite_schema. docs/format.md defines the sum.
 
 CREATE TABLE pp_checksum (
 	name TEXT NOT NULL,

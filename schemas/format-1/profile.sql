@@ -17,7 +17,8 @@ CREATE TABLE pp_source (
 	modified_ns INTEGER,
 	complete INTEGER NOT NULL,
 	start_ns INTEGER,
-	end_ns INTEGER
+	end_ns INTEGER,
+	stripped INTEGER NOT NULL
 );
 
 CREATE TABLE pp_property (
@@ -149,12 +150,12 @@ CREATE TABLE pp_attachment (
 	module INTEGER,
 	kind TEXT NOT NULL,
 	name TEXT,
-	address INTEGER NOT NULL,
 	chunk INTEGER NOT NULL
 );
 
 CREATE VIEW sources AS
-SELECT id, parent AS parent_id, format, path, size, complete, start_ns, end_ns FROM pp_source;
+SELECT id, parent AS parent_id, format, path, size, modified_ns, complete, stripped, start_ns, end_ns
+FROM pp_source;
 
 CREATE VIEW properties AS SELECT source AS source_id, key, value FROM pp_property;
 
@@ -165,17 +166,20 @@ CREATE VIEW log AS SELECT source AS source_id, wall_ns, level, message FROM pp_l
 CREATE VIEW clocks AS
 SELECT source AS source_id, name, time_ns, reading, ns_per_tick FROM pp_clock;
 
--- A stored value times `scale` is in the event's unit.
+-- Dividing gives the nearest real number, which multiplying by 0.1 would not. Without decimals,
+-- the divisor and so every value is an integer.
 CREATE VIEW events AS
-SELECT id, name, unit, kind, samples, total * scale AS total, lost, throttles, truncated, scale
-FROM (SELECT *, CASE decimals WHEN 0 THEN 1 ELSE CAST('1e-' || decimals AS REAL) END AS scale
+SELECT id, name, unit, kind, samples, total / divisor AS total, lost, throttles, truncated, divisor
+FROM (SELECT *, CASE decimals WHEN 0 THEN 1 ELSE CAST('1e' || decimals AS REAL) END AS divisor
 	FROM pp_event);
 
-CREATE VIEW processes AS SELECT id, source AS source_id, pid, name, start_ns FROM pp_process;
+CREATE VIEW processes AS
+SELECT id, source AS source_id, nullif(pid, -1) AS pid, name, start_ns FROM pp_process;
 
 CREATE VIEW threads AS
-SELECT t.id, t.process AS process_id, p.pid, t.tid, p.name AS process, t.name, t.start_ns, t.end_ns
-FROM pp_thread t JOIN pp_process p ON p.id = t.process;
+SELECT t.id, t.process AS process_id, p.pid, nullif(t.tid, -1) AS tid, p.name AS process, t.name,
+	t.start_ns, t.end_ns
+FROM pp_thread t JOIN processes p ON p.id = t.process;
 
 CREATE VIEW tags AS
 SELECT id, previous AS previous_id, key, coalesce(text, number) AS value, unit FROM pp_tag;

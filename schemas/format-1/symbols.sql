@@ -13,7 +13,7 @@ CREATE TABLE pp_function (
 	raw_name TEXT,
 	file INTEGER,
 	line INTEGER NOT NULL,
-	address INTEGER NOT NULL
+	disambiguator INTEGER NOT NULL
 );
 
 CREATE VIEW modules AS

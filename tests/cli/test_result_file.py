@@ -2,12 +2,33 @@
 import os
 import resource
 import signal
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 
+from support import pprof, timed
 from support.case import PROFPACK, Case
 from support.checksums import edit
 from support.perfdata import Program
+
+
+# Each addition that the specification lets a later version make without locking readers out.
+NOVELTIES = """
+    PRAGMA user_version = 2; UPDATE pp_format SET version = 2, writer = 'profpack 9.1';
+    CREATE TABLE pp_novelty (x); INSERT INTO pp_novelty VALUES (x'00ff');
+    INSERT INTO pp_checksum VALUES ('pp_novelty', 0); CREATE VIEW novelties AS SELECT 1 AS x;
+    ALTER TABLE pp_event ADD COLUMN x; ALTER TABLE pp_function ADD COLUMN x;
+    ALTER TABLE pp_chunk ADD COLUMN x; ALTER TABLE pp_total ADD COLUMN x;
+    ALTER TABLE pp_column ADD COLUMN x; ALTER TABLE pp_attachment ADD COLUMN x;
+    INSERT INTO pp_total VALUES (0, 5, 999, 1, 1, 1, 1, NULL);
+    INSERT INTO pp_chunk VALUES (90, 'novelties', 0, 3, 5, 6, NULL),
+                                (91, 'attachments', NULL, 0, NULL, NULL, NULL);
+    INSERT INTO pp_attachment VALUES (90, 0, 'novelty', NULL, 91, NULL);
+    INSERT INTO pp_column SELECT new.column1 + chunk * (NOT new.column1), new.column2,
+        encoding, count, data, NULL
+    FROM pp_column, (VALUES (0, 'samples.x'), (90, 'novelties.x'), (91, 'content')) new
+    WHERE name = 'samples.value'"""
 
 
 class ResultFile(Case):
@@ -24,13 +45,55 @@ class ResultFile(Case):
             self.assertRegex(self.refused(command, self.result),
                              "format version 7, written by profpack 9.1, is newer .* upgrade")
 
-    def test_a_newer_format_that_old_readers_can_read_is_read_but_not_changed(self):
-        self.alter("UPDATE pp_format SET version = 2; CREATE TABLE pp_novelty (x);"
-                   "INSERT INTO pp_checksum VALUES ('pp_novelty', 0);"
-                   "ALTER TABLE pp_event ADD COLUMN novelty")
-        self.assertEqual(self.costs(self.result), {"f": 3000})
+    def test_what_a_later_version_may_add_changes_no_answer(self):
+        commands = ("report", "report --top-down", "report --by module", "timeline", "verify",
+                    "export -f perf", "export -f pprof", "export -f html", "diff run.profpack")
+        before = [self.profpack(*words.split(), self.result).stdout for words in commands]
+        self.alter(NOVELTIES)
+        for words, answer in zip(commands, before):
+            self.assertEqual(self.profpack(*words.split(), self.result).stdout, answer, words)
         self.assertEqual(self.json("info", self.result)["format_version"], 2)
-        self.assertIn("newer than this profpack can change", self.refused("resolve", self.result))
+
+    def test_a_later_version_is_never_changed_or_copied_in_part(self):
+        self.write("load.csv", timed.intervals(("load", 0, 1)))
+        self.alter(NOVELTIES)
+        edit(self.result, "UPDATE pp_total SET self = 1", seal=False)
+        before = self.result.read_bytes()
+        for words in ("resolve", "strip --raw", "strip --source -o copy", "import load.csv --into",
+                      "merge -o copy", "verify --repair", "log --clear", "sources --remove 0"):
+            with self.subTest(words):
+                self.assertRegex(self.refused(*words.split(), self.result),
+                                 "format version 2.* newer .* upgrade")
+                self.assertEqual(self.result.read_bytes(), before)
+
+    def test_unknown_properties_clocks_and_formats_are_carried_along(self):
+        self.alter("INSERT INTO pp_property SELECT count(*), 0, 'novelty', 'x' FROM pp_property;"
+                   "INSERT INTO pp_clock VALUES (0, 0, 'sundial', 1, 2, 3);"
+                   "UPDATE pp_source SET format = 'novel'")
+        self.profpack("resolve", self.result)
+        self.profpack("merge", self.result, "-o", "copy")
+        self.profpack("strip", "copy", "--raw")
+        self.assertEqual(self.json("sql", "copy", "SELECT value, name, format FROM properties, "
+                                   "clocks, sources WHERE key = 'novelty'")["rows"],
+                         [{"value": "x", "name": "sundial", "format": "novel"}])
+
+    def test_the_views_give_the_nearest_real_number_and_null_for_the_unknown(self):
+        with closing(sqlite3.connect(self.imported("f 0.3\ng 0.4\n"))) as database:
+            self.assertEqual(database.execute("SELECT self FROM function_totals").fetchall(),
+                             [(0.3,), (0.4,)])
+            self.assertEqual(database.execute("SELECT pid, tid, total FROM thread_totals")
+                             .fetchall(), [(None, None, 0.7)])
+
+    def test_a_stripped_result_says_so_even_where_its_values_cancel(self):
+        profile = pprof.Profile("samples/count", "work/count").sample("f", 0, 4).sample("g", 0, -4)
+        result = self.imported(profile)
+        self.profpack("strip", result, "--raw")
+        self.assertTrue(self.json("verify", result)["results"][0]["stripped"])
+        self.assertIn("stripped", self.refused("resolve", result))
+        self.assertEqual(self.costs(result, "--event", "work"), {"f": 4, "g": -4})
+
+    def test_a_small_profile_makes_a_small_file(self):
+        self.assertLess(self.result.stat().st_size, 48 << 10)
 
     def test_another_database_is_refused(self):
         self.alter("PRAGMA application_id = 5")

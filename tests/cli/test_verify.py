@@ -66,7 +66,7 @@ class VerifyTest(DamageTests, Case):
     def test_a_wrong_index_is_found_whatever_its_checksum_says_and_is_rebuilt(self):
         for script in ("UPDATE pp_total SET self = self + 1 WHERE grouping = 0 AND item = 1",
                        "DELETE FROM pp_total WHERE grouping = 3", "DELETE FROM pp_total",
-                       "INSERT INTO pp_total VALUES (0, 9, 0, 1, 1, 1, 1)",
+                       "INSERT INTO pp_total VALUES (0, 4, 9, 1, 1, 1, 1)",
                        "UPDATE pp_event SET total = 5", "UPDATE pp_event SET has_stacks = 0",
                        "UPDATE pp_chunk SET last_ns = first_ns WHERE stream = 'samples'",
                        "UPDATE pp_chunk SET rows = 7 WHERE stream = 'switches'"):

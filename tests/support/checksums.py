@@ -1,4 +1,4 @@
-"""The checksums of a result's tables, written from their definition in docs/archive.md."""
+"""The checksums of a result's tables, written from their definition in docs/format.md."""
 import sqlite3
 import struct
 import zlib

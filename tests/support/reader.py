@@ -1,4 +1,4 @@
-"""A reader of format 1 that follows docs/format.md and shares nothing with profpack."""
+"""A reader of format 1 that follows docs/format*.md and shares nothing with profpack."""
 import ctypes
 import sqlite3
 import struct

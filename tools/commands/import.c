@@ -1,6 +1,5 @@
 #include "format/base/number.h"
 #include "format/base/permissions.h"
-#include "format/stripped.h"
 #include "tools/console.h"
 #include "tools/csv_options.h"
 #include "tools/embedding.h"
@@ -154,9 +153,7 @@ static struct pp_error *extend(const struct pp_arguments *arguments, const char 
 	PP_AUTO(pp_result) *result = NULL;
 	PP_TRY(open_inputs(arguments, &inputs));
 	PP_TRY(pp_result_open(path, PP_ACCESS_UPDATE, &pp_console, &result));
-	bool is_stripped;
-	PP_TRY(pp_result_is_stripped(result, &is_stripped));
-	if (is_stripped)
+	if (pp_profile_is_stripped(&result->profile))
 		return pp_fail(
 			PP_ERROR_USAGE,
 			"%s: its raw data was stripped, so nothing could show the added data; "

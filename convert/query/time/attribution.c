@@ -70,13 +70,10 @@ static struct pp_error *add_lane(struct pp_attribution *attribution, const struc
 	return NULL;
 }
 
-/* The outer interval comes first. */
 static int compare_intervals(const void *left, const void *right)
 {
 	const struct keyed_span *a = left, *b = right;
-	int order = PP_ORDER(a->span.start_ns, b->span.start_ns);
-	order = order ?: PP_ORDER(b->span.end_ns, a->span.end_ns);
-	return order ?: PP_ORDER(a->key, b->key);
+	return pp_span_outer_first(a->span, b->span) ?: PP_ORDER(a->key, b->key);
 }
 
 static int compare_times(const void *a, const void *b)

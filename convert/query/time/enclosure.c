@@ -26,9 +26,7 @@ void pp_enclosure_deinit(struct pp_enclosure *enclosure)
 static int outer_first(const void *left, const void *right)
 {
 	const struct pp_enclosing *a = left, *b = right;
-	int order = PP_ORDER(a->span.start_ns, b->span.start_ns);
-	order = order ?: PP_ORDER(b->span.end_ns, a->span.end_ns);
-	return order ?: PP_ORDER(a->group, b->group);
+	return pp_span_outer_first(a->span, b->span) ?: PP_ORDER(a->group, b->group);
 }
 
 static int outer_first_indirect(const void *left, const void *right)
@@ -77,14 +75,7 @@ static struct pp_error *gather(struct pp_enclosure *enclosure, struct pp_owner o
 	if (id == PP_NONE)
 		return NULL;
 	const struct pp_enclosure_sheet *sheet = &enclosure->sheets.data[id];
-	size_t begun = 0;
-	for (size_t high = sheet->intervals.size; begun < high;) {
-		size_t middle = (begun + high) / 2;
-		if (sheet->intervals.data[middle].span.start_ns <= time_ns)
-			begun = middle + 1;
-		else
-			high = middle;
-	}
+	size_t begun = PP_COUNT_UP_TO(&sheet->intervals, span.start_ns, time_ns);
 	for (const struct pp_enclosing *at = begun ? &sheet->intervals.data[begun - 1] : NULL;
 	     at && at->latest_end_ns > time_ns; at = at->outer)
 		if (at->span.end_ns > time_ns)

@@ -262,12 +262,6 @@ struct pp_error *pp_lanes_load(struct pp_result *result, const pp_ids *series,
 	return NULL;
 }
 
-bool pp_series_is_pause(const struct pp_series *series)
-{
-	return series->kind == PP_SERIES_INTERVALS && !strcmp(series->name, PP_SERIES_PAUSED) &&
-	       pp_text_equal(series->track, PP_TRACK_COLLECTION);
-}
-
 struct pp_error *pp_series_label(const struct pp_series *series, struct pp_strings *strings,
 				 const char **label)
 {

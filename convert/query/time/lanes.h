@@ -79,9 +79,6 @@ static inline enum pp_series_sort pp_series_sort(const struct pp_series *series)
 						     PP_COUNTS;
 }
 
-/** Whether these are the intervals in which the collector was paused. */
-bool pp_series_is_pause(const struct pp_series *series);
-
 /** NAME, or NAME@TRACK. */
 PP_MUST_USE struct pp_error *pp_series_label(const struct pp_series *series,
 					     struct pp_strings *strings, const char **label);

@@ -44,6 +44,12 @@ static inline struct pp_span pp_span_hull(struct pp_span a, struct pp_span b)
 	return (struct pp_span){ PP_MIN(a.start_ns, b.start_ns), PP_MAX(a.end_ns, b.end_ns) };
 }
 
+/** The order of nesting: what began later, or else ends sooner, lies within. */
+static inline int pp_span_outer_first(struct pp_span a, struct pp_span b)
+{
+	return PP_ORDER(a.start_ns, b.start_ns) ?: PP_ORDER(b.end_ns, a.end_ns);
+}
+
 /** An interval without duration still happens at a moment. */
 static inline struct pp_span pp_span_at_least_a_moment(struct pp_span span)
 {
