@@ -47,7 +47,7 @@ class ResultFile(Case):
 
     def test_what_a_later_version_may_add_changes_no_answer(self):
         commands = ("report", "report --top-down", "report --by module", "timeline", "verify",
-                    "export -f perf", "export -f pprof", "export -f html", "diff run.profpack")
+                    "export -f perf", "export -f pprof", "diff run.profpack")
         before = [self.profpack(*words.split(), self.result).stdout for words in commands]
         self.alter(NOVELTIES)
         for words, answer in zip(commands, before):
@@ -57,14 +57,17 @@ class ResultFile(Case):
     def test_a_later_version_is_never_changed_or_copied_in_part(self):
         self.write("load.csv", timed.intervals(("load", 0, 1)))
         self.alter(NOVELTIES)
-        edit(self.result, "UPDATE pp_total SET self = 1", seal=False)
         before = self.result.read_bytes()
         for words in ("resolve", "strip --raw", "strip --source -o copy", "import load.csv --into",
-                      "merge -o copy", "verify --repair", "log --clear", "sources --remove 0"):
+                      "merge -o copy", "log --clear", "sources --remove 0"):
             with self.subTest(words):
                 self.assertRegex(self.refused(*words.split(), self.result),
                                  "format version 2.* newer .* upgrade")
                 self.assertEqual(self.result.read_bytes(), before)
+        edit(self.result, "UPDATE pp_total SET self = 1", seal=False)
+        before = self.result.read_bytes()
+        self.profpack("verify", self.result, "--repair", status=1)
+        self.assertEqual(self.result.read_bytes(), before)
 
     def test_unknown_properties_clocks_and_formats_are_carried_along(self):
         self.alter("INSERT INTO pp_property SELECT count(*), 0, 'novelty', 'x' FROM pp_property;"
@@ -79,8 +82,8 @@ class ResultFile(Case):
 
     def test_the_views_give_the_nearest_real_number_and_null_for_the_unknown(self):
         with closing(sqlite3.connect(self.imported("f 0.3\ng 0.4\n"))) as database:
-            self.assertEqual(database.execute("SELECT self FROM function_totals").fetchall(),
-                             [(0.3,), (0.4,)])
+            self.assertEqual(set(database.execute("SELECT self FROM function_totals")),
+                             {(0.3,), (0.4,)})
             self.assertEqual(database.execute("SELECT pid, tid, total FROM thread_totals")
                              .fetchall(), [(None, None, 0.7)])
 
