@@ -63,7 +63,7 @@ static struct pp_error *add_table(struct pp_document *document, const char *key,
 	struct pp_table *table;
 	PP_TRY(pp_document_table(document, key, title, &table));
 	PP_TRY(PP_COLUMNS(table, { "part", "Part" },
-			  { "bytes", "Size", PP_STYLE_QUANTITY, .unit = "bytes" },
+			  { "size", "Size", PP_STYLE_QUANTITY, .unit = "bytes" },
 			  { "description", "Holds" }));
 	for (size_t i = 0; i < PP_PART_COUNT; i++)
 		if (sizes->of[i])
@@ -85,7 +85,8 @@ struct pp_error *pp_strip_list_source(struct pp_result *result, struct pp_docume
 	struct pp_table *table;
 	PP_TRY(pp_attachment_list(result, PP_ATTACHMENT_SOURCE, &attachments));
 	PP_TRY(pp_document_table(document, "embedded_source", "Embedded source", &table));
-	PP_TRY(PP_COLUMNS(table, { "lines", "Lines", PP_STYLE_QUANTITY, .unit = PP_UNIT_COUNT },
+	PP_TRY(PP_COLUMNS(table,
+			  { "line_count", "Lines", PP_STYLE_QUANTITY, .unit = PP_UNIT_COUNT },
 			  { "match", "Match" }, { "module", "Module" }, { "file", "File" }));
 	PP_EACH (attachment, &attachments) {
 		PP_LOCAL(pp_source_text) text = { 0 };
@@ -217,9 +218,9 @@ static struct pp_error *add_sizes(struct pp_document *document, const char *name
 	struct stat after;
 	if (stat(name, &after))
 		return pp_fail_errno("%s", name);
-	PP_TRY(pp_document_field(document, (struct pp_column){ "bytes_before" },
+	PP_TRY(pp_document_field(document, (struct pp_column){ "size_before" },
 				 pp_integer(before->st_size)));
-	PP_TRY(pp_document_field(document, (struct pp_column){ "bytes" },
+	PP_TRY(pp_document_field(document, (struct pp_column){ "size" },
 				 pp_integer(after.st_size)));
 	return pp_strings_printf(&document->strings, &document->headline, "%s: %s, from %s", name,
 				 pp_number_quantity((double)after.st_size, "bytes").text,

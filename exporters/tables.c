@@ -19,7 +19,7 @@ enum table {
 	FUNCTIONS,
 	FUNCTION_TOTALS,
 	SAMPLES,
-	FRAMES,
+	STACKS,
 	TAGS,
 	MARKS,
 	INTERVALS,
@@ -37,13 +37,14 @@ static const struct pp_table_shape shapes[] = {
 	[FUNCTION_TOTALS] = { "function_totals",
 			      "result_id,event,function_id,samples,self,total_samples,total" },
 	[SAMPLES] = { "samples", "result_id,event,thread_id,function_id,stack_id,tag_id,cpu,"
-				 "time_ns,samples,value" },
-	[FRAMES] = { "frames", "stack_id,depth,function_id" },
+				 "elapsed_ns,count,value" },
+	[STACKS] = { "stacks", "stack_id,depth,function_id" },
 	[TAGS] = { "tags", "tag_id,key,value,unit" },
-	[MARKS] = { "marks", "result_id,source_id,name,time_ns" },
-	[INTERVALS] = { "intervals", "result_id,source_id,name,track,pid,tid,time_ns,duration_ns" },
+	[MARKS] = { "marks", "result_id,source_id,name,elapsed_ns" },
+	[INTERVALS] = { "intervals",
+			"result_id,source_id,name,track,pid,tid,elapsed_ns,duration_ns" },
 	[READINGS] = { "readings",
-		       "result_id,source_id,name,track,pid,tid,time_ns,value,unit,kind" },
+		       "result_id,source_id,name,track,pid,tid,elapsed_ns,value,unit,kind" },
 	[RESULTS] = { "results", "result_id,path,started,duration_ns,complete" },
 };
 
@@ -272,18 +273,18 @@ static struct pp_error *number_stacks(struct writing *writing, const struct pp_t
 	return NULL;
 }
 
-static struct pp_error *write_frames(struct writing *writing, const struct pp_tree *tree,
-				     uint32_t leaf)
+static struct pp_error *write_stack(struct writing *writing, const struct pp_tree *tree,
+				    uint32_t leaf)
 {
 	const uint32_t *starts = writing->keys.starts.data, *functions = writing->keys.keys.data;
 	int64_t stack = writing->stacks.data[leaf], depth = 0;
 	bool is_new;
-	PP_TRY(claim(writing, FRAMES, stack, &is_new));
+	PP_TRY(claim(writing, STACKS, stack, &is_new));
 	for (uint32_t at = leaf; is_new && at != PP_NONE; at = tree->nodes.data[at].parent) {
 		uint32_t frame = tree->nodes.data[at].frame;
 		for (uint32_t i = starts[frame]; i < starts[frame + 1]; i++) {
 			PP_TRY(write_function(writing, functions[i]));
-			struct pp_csv_table *table = start_row(writing, FRAMES, stack);
+			struct pp_csv_table *table = start_row(writing, STACKS, stack);
 			pp_csv_integer(table, depth++);
 			pp_csv_integer(table, writing->ids.functions.data[functions[i]]);
 			PP_TRY(pp_csv_end_row(table));
@@ -300,7 +301,7 @@ static struct pp_error *write_sample(struct writing *writing, const struct pp_ba
 	if (sample->stack != PP_NONE) {
 		uint32_t frame = batch->samples.tree.nodes.data[sample->stack].frame;
 		function = writing->keys.keys.data[writing->keys.starts.data[frame]];
-		PP_TRY(write_frames(writing, &batch->samples.tree, sample->stack));
+		PP_TRY(write_stack(writing, &batch->samples.tree, sample->stack));
 	}
 	if (sample->tag != PP_NONE)
 		PP_TRY(write_tags(writing, sample->tag));

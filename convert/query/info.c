@@ -1,6 +1,7 @@
 #include "convert/query/info.h"
 
 #include "convert/query/resolution.h"
+#include "convert/query/sources.h"
 #include "convert/strip.h"
 #include "format/base/number.h"
 #include "format/index.h"
@@ -108,7 +109,7 @@ static struct pp_error *add_sources(const struct pp_profile *profile, struct pp_
 			  { "size", "Size", PP_STYLE_QUANTITY, .unit = "bytes" },
 			  { "path", "Path" },
 			  { "label_list", "Labels", .flags = PP_COLUMN_FOR_PEOPLE }, { "complete" },
-			  { "start" }, { "end" }, { "labels" }, { "properties" }));
+			  { "parent_id" }, { "start" }, { "end" }, { "labels" }, { "properties" }));
 	for (uint32_t id = 0; id < profile->sources.size; id++) {
 		const struct pp_source *source = &profile->sources.data[id];
 		PP_TRY(add_pairs(document, profile->labels.data, profile->labels.size, id,
@@ -124,8 +125,9 @@ static struct pp_error *add_sources(const struct pp_profile *profile, struct pp_
 		PP_TRY(PP_CELLS(table, pp_integer(id), pp_text(source->format),
 				pp_integer(source->size), pp_text(source->path), pp_text(list),
 				pp_bool(source->complete),
-				pp_integer_unless(source->start_ns, PP_NO_TIME),
-				pp_integer_unless(source->end_ns, PP_NO_TIME),
+				pp_integer_unless(source->parent, PP_NONE),
+				pp_elapsed(profile, id, source->start_ns),
+				pp_elapsed(profile, id, source->end_ns),
 				{ PP_VALUE_TABLE, .table = labels },
 				{ PP_VALUE_TABLE, .table = properties }));
 	}
@@ -136,8 +138,8 @@ static struct pp_error *add_clocks(const struct pp_profile *profile, struct pp_d
 {
 	struct pp_table *table;
 	PP_TRY(pp_document_table(document, "clocks", "Clock anchors", &table));
-	PP_TRY(PP_COLUMNS(table, { "source", "Source" }, { "name", "Clock" },
-			  { "time", "At sample time" }, { "reading", "Reading" },
+	PP_TRY(PP_COLUMNS(table, { "source_id", "Source" }, { "name", "Clock" },
+			  { "source_time", "At sample time" }, { "reading", "Reading" },
 			  { "ns_per_tick" }));
 	PP_EACH (clock, &profile->clocks)
 		PP_TRY(PP_CELLS(table, pp_integer(clock->source), pp_text(clock->name),
@@ -193,7 +195,7 @@ static struct pp_error *add_series(const struct pp_profile *profile, struct pp_d
 	enum { MAX_LISTED = 1000 };
 	struct pp_table *table;
 	PP_TRY(pp_document_table(document, "series", "Intervals and counters", &table));
-	PP_TRY(PP_COLUMNS(table, { "source", "Source" }, { "name", "Name" }, { "kind", "Kind" },
+	PP_TRY(PP_COLUMNS(table, { "source_id", "Source" }, { "name", "Name" }, { "kind", "Kind" },
 			  { "unit", "Unit" }, { "rows", "Rows", PP_STYLE_QUANTITY }));
 	PP_EACH (series, &profile->series) {
 		if (pp_table_rows(table) == MAX_LISTED)

@@ -7,7 +7,7 @@ struct content {
 	int64_t intervals, readings, marks;
 };
 
-static struct pp_value elapsed(const struct pp_profile *profile, uint32_t source, int64_t time_ns)
+struct pp_value pp_elapsed(const struct pp_profile *profile, uint32_t source, int64_t time_ns)
 {
 	return time_ns == PP_NO_TIME ? pp_null() :
 				       pp_integer(pp_profile_elapsed(profile, source, time_ns));
@@ -53,8 +53,8 @@ struct pp_error *pp_sources_list(const struct pp_profile *profile, struct pp_doc
 		const struct content *content = &contents[id];
 		PP_TRY(PP_CELLS(table, pp_integer(id), pp_text(source->format),
 				pp_text(source->path), pp_integer_unless(source->parent, PP_NONE),
-				elapsed(profile, id, source->start_ns),
-				elapsed(profile, id, source->end_ns),
+				pp_elapsed(profile, id, source->start_ns),
+				pp_elapsed(profile, id, source->end_ns),
 				pp_integer(content->intervals), pp_integer(content->readings),
 				pp_integer(content->marks), overlap(profile, id, content),
 				pp_integer(source->size), pp_bool(source->complete)));

@@ -187,7 +187,7 @@ class MergeTest(Merging, Case):
         for script, seal, cause in (
                 ("UPDATE pp_column SET data = zeroblob(9) WHERE name = 'origin.checksum'", True,
                  "damaged"),
-                ("DELETE FROM pp_chunk WHERE stream = 'samples'", True, "stripped"),
+                ("UPDATE pp_source SET stripped = 1", True, "stripped"),
                 ("UPDATE pp_function SET name = 'g'", False, "damaged")):
             edit(bad, script, seal)
             self.assertIn(cause, self.refused("merge", good, bad, "-o", "all.profpack"))

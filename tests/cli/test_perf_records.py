@@ -303,7 +303,7 @@ class Facts(RecordCase):
             "started": "2023-11-14T22:13:21Z", "duration": 10**9,
             "labels": {"commit": "a=b", "ci": "yes"}}
         self.assertEqual({key: info[key] for key in expected}, expected)
-        self.assertEqual({clock["name"]: (clock["time"], clock["reading"])
+        self.assertEqual({clock["name"]: (clock["source_time"], clock["reading"])
                           for clock in info["clocks"]},
                          {"realtime": (4 * 10**9, 1700000000 * 10**9), "monotonic_raw": (0, 0)})
 

@@ -142,13 +142,13 @@ class BothModes:
         for name, clock in clocks.items():
             before, reading, after = (time.monotonic_ns(), time.clock_gettime_ns(clock),
                                       time.monotonic_ns())
-            moment = anchors[name]["time"] + reading - anchors[name]["reading"]
+            moment = anchors[name]["source_time"] + reading - anchors[name]["reading"]
             self.assertTrue(before - 5e6 < moment < after + 5e6, name)
         if os.uname().machine == "x86_64":
             ticks, now = map(int, self.execute(self.work, "ticks", "-").text.split())
             tsc = anchors["tsc"]
-            self.assertAlmostEqual(tsc["time"] + (ticks - tsc["reading"]) * tsc["ns_per_tick"],
-                                   now, delta=5e6)
+            moment = tsc["source_time"] + (ticks - tsc["reading"]) * tsc["ns_per_tick"]
+            self.assertAlmostEqual(moment, now, delta=5e6)
 
     def test_the_vdso_is_stored(self):
         self.record("vdso", 0.1)

@@ -32,7 +32,7 @@ class TablesTest(Case):
         """The ids of the stacks, by their names from the root."""
         names = {row["function_id"]: row["function"] for row in tables["functions"]}
         stacks = collections.defaultdict(list)
-        for row in sorted(tables["frames"], key=lambda row: -int(row["depth"])):
+        for row in sorted(tables["stacks"], key=lambda row: -int(row["depth"])):
             stacks[row["stack_id"]].append(names[row["function_id"]])
         return {";".join(stack): id for id, stack in stacks.items()}
 
@@ -44,7 +44,7 @@ class TablesTest(Case):
         stacks = {id: stack for stack, id in self.stacks_in(tables).items()}
         tids = {row["thread_id"]: row["tid"] for row in tables["threads"]}
         self.assertEqual([(x["event"], stacks[x["stack_id"]], tids[x["thread_id"]], x["cpu"],
-                           x["time_ns"], x["value"]) for x in tables["samples"]],
+                           x["elapsed_ns"], x["value"]) for x in tables["samples"]],
                          [("cpu-clock", "main;f;f", "100", "3", "0", "1000"),
                           ("cpu-clock", "main;f;f", "100", "3", "1000000", "1000"),
                           ("page-faults", "main", "101", "0", "2000000", "7")])
@@ -99,7 +99,7 @@ class TablesTest(Case):
         tables = self.tables(self.imported(f"{name} 0.125\n", "--label", 'note=one,"\r\ntwo'))
         self.assertEqual(tables["functions"][0]["function"], name)
         self.assertEqual(tables["labels"][0]["value"], 'one,"\r\ntwo')
-        self.assertEqual([(x["value"], x["time_ns"], x["cpu"]) for x in tables["samples"]],
+        self.assertEqual([(x["value"], x["elapsed_ns"], x["cpu"]) for x in tables["samples"]],
                          [("0.125", "", "")])
 
     def test_intervals_readings_and_marks_count_from_the_first_sample(self):
@@ -110,7 +110,7 @@ class TablesTest(Case):
             self.profpack("import", self.write(f"{name}.csv", text), "--into", result)
         tables = self.tables(result)
         (reading,), (interval,), (mark,) = (tables[x] for x in ("readings", "intervals", "marks"))
-        self.assertEqual([(x["name"], int(x["time_ns"])) for x in (interval, reading, mark)],
+        self.assertEqual([(x["name"], int(x["elapsed_ns"])) for x in (interval, reading, mark)],
                          [("load", 0), ("watts", 10**9), ("done", 2 * 10**9)])
         self.assertEqual((reading["value"], interval["duration_ns"]), ("0.1", "2000000000"))
         self.assertEqual([source["parent_id"] for source in tables["sources"]],
@@ -125,7 +125,7 @@ class TablesTest(Case):
         result = self.imported(Program().run("f", 3))
         whole = self.tables(result)
         self.profpack("strip", result, "--raw")
-        self.assertEqual(self.tables(result), {**whole, "samples": [], "frames": []})
+        self.assertEqual(self.tables(result), {**whole, "samples": [], "stacks": []})
 
     def test_the_folder_is_whole_or_absent(self):
         result = self.imported(Program().run("f", 3))

@@ -149,6 +149,8 @@ static struct pp_error *extend(const struct pp_arguments *arguments, const char 
 		return pp_fail(
 			PP_ERROR_USAGE,
 			"--into takes no --embed; 'profpack resolve RESULT --embed' does that");
+	PP_TRY(pp_refuse_group(arguments, "does not go with --into; 'profpack resolve' takes it",
+			       &pp_symbol_options));
 	PP_LOCAL(inputs) inputs = { 0 };
 	PP_AUTO(pp_result) *result = NULL;
 	PP_TRY(open_inputs(arguments, &inputs));

@@ -27,7 +27,7 @@ static struct pp_error *repair(struct findings *findings, const char *path, bool
 	*repaired = !error;
 	if (!error || error->code == PP_ERROR_MEMORY)
 		return error;
-	const char *cause = error->code == PP_ERROR_SYSTEM ?
+	const char *cause = error->code != PP_ERROR_DAMAGED ?
 				    error->message :
 				    "what is damaged cannot be rebuilt from the rest. "
 				    "Restore a copy, or import it again";
