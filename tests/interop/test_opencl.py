@@ -2,6 +2,11 @@
 from support.case import FIXTURES
 from support.recording import LIBRARY, RecordingCase
 
+TRANSFERS = """ReadBuffer WriteBuffer CopyBuffer FillBuffer ReadBufferRect WriteBufferRect
+    CopyBufferRect MapBuffer ReadImage WriteImage CopyImage FillImage CopyImageToBuffer
+    CopyBufferToImage MapImage UnmapMemObject MigrateMemObjects SVMMemcpy SVMMemFill SVMMap SVMUnmap
+    SVMMigrateMem"""
+
 
 class OpenCL(RecordingCase):
     def setUp(self):
@@ -20,7 +25,8 @@ class OpenCL(RecordingCase):
                            knobs=["stacks=none"], env=cache)
         rows = self.json("report", self.result, "--by", "frame")["rows"]
         self.assertEqual({row["frame"].split("@")[0]: row["count"] for row in rows if row["count"]},
-                         {"fill": 2, "twice": 8, "bump": 1000})
+                         {"fill": 2, "twice": 8, "bump": 1000,
+                          **{"clEnqueue" + name: 2 for name in TRANSFERS.split()}})
         found = self.json("sql", self.result, "SELECT time_ns, duration_ns, track FROM intervals "
                           "JOIN series ON series.id = series_id WHERE name = 'twice' "
                           "ORDER BY time_ns")["rows"]

@@ -37,7 +37,7 @@ static struct pp_error *start_opencl(struct pp_devices *devices, const struct pp
 	const char *path;
 	if (!plan->program.size)
 		return pp_fail(PP_ERROR_USAGE, "opencl=on needs a program for record to start");
-	PP_TRY(pp_folder_entry(folder, PP_FOLDER_EXTERNAL "/opencl-kernels.csv", &path));
+	PP_TRY(pp_folder_entry(folder, PP_FOLDER_EXTERNAL "/opencl.csv", &path));
 	PP_TRY(load_layer(&folder->strings, path, settings));
 	PP_AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 	if (fd < 0)

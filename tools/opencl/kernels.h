@@ -1,4 +1,4 @@
-/* What the collector and the OpenCL layer agree on. The layer appends a CSV row for each kernel. */
+/* What the collector and the OpenCL layer agree on. The layer appends a row for each command. */
 #pragma once
 
 #define PP_OPENCL_LAYER "libprofpack-opencl.so"

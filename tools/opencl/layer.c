@@ -1,6 +1,6 @@
 /*
  * A layer for the OpenCL ICD loader. It turns profiling on in every queue, and writes down when
- * each kernel ran. Whatever fails in here, the program's own call goes through.
+ * each kernel and transfer ran. Whatever fails in here, the program's own call goes through.
  */
 #define CL_TARGET_OPENCL_VERSION 300
 
@@ -44,7 +44,6 @@ struct launch {
 };
 
 static const struct _cl_icd_dispatch *next;
-static struct _cl_icd_dispatch own;
 static char *path;
 static pid_t first_pid;
 static atomic_int pending;
@@ -94,7 +93,7 @@ static struct device *device_of(cl_command_queue queue)
 	return device;
 }
 
-/* A kernel was queued during its call. The offset moves only as far as that demands. */
+/* A command was queued during its call. The offset moves only as far as that demands. */
 static int64_t offset_for(const struct launch *launch, int64_t queued_ns)
 {
 	struct device *device = launch->device;
@@ -147,14 +146,9 @@ static void CL_CALLBACK complete(cl_event event, cl_int status, void *context)
 	errno = saved_errno;
 }
 
-static struct launch *prepare(cl_command_queue queue, cl_kernel kernel)
+static struct launch *prepare(cl_command_queue queue, const char *name)
 {
-	char name[MAX_NAME] = "";
 	struct device *device = device_of(queue);
-	if (next->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, MAX_NAME - 1, name, NULL) ||
-	    !*name)
-		snprintf(name, sizeof(name), "[unnamed kernel]");
-	make_plain(name);
 	struct launch *launch = device ? malloc(sizeof(*launch) + strlen(name) + 1) : NULL;
 	if (!launch)
 		return NULL;
@@ -162,6 +156,16 @@ static struct launch *prepare(cl_command_queue queue, cl_kernel kernel)
 	memcpy(launch->name, name, strlen(name) + 1);
 	launch->before_ns = now_ns();
 	return launch;
+}
+
+static struct launch *prepare_kernel(cl_command_queue queue, cl_kernel kernel)
+{
+	char name[MAX_NAME] = "";
+	if (next->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, MAX_NAME - 1, name, NULL) ||
+	    !*name)
+		snprintf(name, sizeof(name), "[unnamed kernel]");
+	make_plain(name);
+	return prepare(queue, name);
 }
 
 /* Consumes the launch, and the event unless the program wants it. */
@@ -184,28 +188,110 @@ static cl_int watch(struct launch *launch, cl_int outcome, cl_event event, cl_ev
 	return outcome;
 }
 
-static cl_int CL_API_CALL enqueue_kernel(cl_command_queue queue, cl_kernel kernel,
-					 cl_uint dimensions, const size_t *offset,
-					 const size_t *global_size, const size_t *local_size,
-					 cl_uint wait_count, const cl_event *waits,
-					 cl_event *wanted)
-{
-	struct launch *launch = prepare(queue, kernel);
-	cl_event event = NULL;
-	cl_int outcome =
-		next->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global_size,
-					     local_size, wait_count, waits, &event);
-	return watch(launch, outcome, event, wanted);
-}
+#define BARE(...) __VA_ARGS__
 
-static cl_int CL_API_CALL enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
-				       const cl_event *waits, cl_event *wanted)
-{
-	struct launch *launch = prepare(queue, kernel);
-	cl_event event = NULL;
-	cl_int outcome = next->clEnqueueTask(queue, kernel, wait_count, waits, &event);
-	return watch(launch, outcome, event, wanted);
-}
+/* Every command begins with its queue, and ends with the events that it awaits and its own. */
+#define COMMAND(name, preparation, parameters, arguments) \
+	static cl_int CL_API_CALL own_##name(cl_command_queue queue, BARE parameters, \
+					     cl_uint wait_count, const cl_event *waits, \
+					     cl_event *wanted) \
+	{ \
+		struct launch *launch = preparation; \
+		cl_event event = NULL; \
+		cl_int outcome = next->name(queue, BARE arguments, wait_count, waits, &event); \
+		return watch(launch, outcome, event, wanted); \
+	}
+
+#define TRANSFER(name, ...) COMMAND(name, prepare(queue, #name), __VA_ARGS__)
+
+#define MAPPING(name, parameters, arguments) \
+	static void *CL_API_CALL own_##name(cl_command_queue queue, BARE parameters, \
+					    cl_uint wait_count, const cl_event *waits, \
+					    cl_event *wanted, cl_int *told) \
+	{ \
+		struct launch *launch = prepare(queue, #name); \
+		cl_event event = NULL; \
+		cl_int outcome = CL_SUCCESS; \
+		void *mapped = \
+			next->name(queue, BARE arguments, wait_count, waits, &event, &outcome); \
+		watch(launch, outcome, event, wanted); \
+		if (told) \
+			*told = outcome; \
+		return mapped; \
+	}
+
+typedef const size_t *place;
+
+/* clang-format off */
+COMMAND(clEnqueueNDRangeKernel, prepare_kernel(queue, kernel),
+	(cl_kernel kernel, cl_uint dimensions, place offset, place global, place local),
+	(kernel, dimensions, offset, global, local))
+COMMAND(clEnqueueTask, prepare_kernel(queue, kernel), (cl_kernel kernel), (kernel))
+
+TRANSFER(clEnqueueReadBuffer, (cl_mem from, cl_bool blocks, size_t at, size_t size, void *to),
+	 (from, blocks, at, size, to))
+TRANSFER(clEnqueueWriteBuffer,
+	 (cl_mem to, cl_bool blocks, size_t at, size_t size, const void *from),
+	 (to, blocks, at, size, from))
+TRANSFER(clEnqueueCopyBuffer, (cl_mem from, cl_mem to, size_t from_at, size_t to_at, size_t size),
+	 (from, to, from_at, to_at, size))
+TRANSFER(clEnqueueFillBuffer,
+	 (cl_mem to, const void *pattern, size_t period, size_t at, size_t size),
+	 (to, pattern, period, at, size))
+TRANSFER(clEnqueueReadBufferRect,
+	 (cl_mem from, cl_bool blocks, place at, place host_at, place region, size_t row,
+	  size_t slice, size_t host_row, size_t host_slice, void *to),
+	 (from, blocks, at, host_at, region, row, slice, host_row, host_slice, to))
+TRANSFER(clEnqueueWriteBufferRect,
+	 (cl_mem to, cl_bool blocks, place at, place host_at, place region, size_t row,
+	  size_t slice, size_t host_row, size_t host_slice, const void *from),
+	 (to, blocks, at, host_at, region, row, slice, host_row, host_slice, from))
+TRANSFER(clEnqueueCopyBufferRect,
+	 (cl_mem from, cl_mem to, place from_at, place to_at, place region, size_t from_row,
+	  size_t from_slice, size_t to_row, size_t to_slice),
+	 (from, to, from_at, to_at, region, from_row, from_slice, to_row, to_slice))
+MAPPING(clEnqueueMapBuffer,
+	(cl_mem buffer, cl_bool blocks, cl_map_flags flags, size_t at, size_t size),
+	(buffer, blocks, flags, at, size))
+
+TRANSFER(clEnqueueReadImage,
+	 (cl_mem from, cl_bool blocks, place at, place region, size_t row, size_t slice, void *to),
+	 (from, blocks, at, region, row, slice, to))
+TRANSFER(clEnqueueWriteImage,
+	 (cl_mem to, cl_bool blocks, place at, place region, size_t row, size_t slice,
+	  const void *from),
+	 (to, blocks, at, region, row, slice, from))
+TRANSFER(clEnqueueCopyImage, (cl_mem from, cl_mem to, place from_at, place to_at, place region),
+	 (from, to, from_at, to_at, region))
+TRANSFER(clEnqueueFillImage, (cl_mem to, const void *colour, place at, place region),
+	 (to, colour, at, region))
+TRANSFER(clEnqueueCopyImageToBuffer,
+	 (cl_mem from, cl_mem to, place from_at, place region, size_t to_at),
+	 (from, to, from_at, region, to_at))
+TRANSFER(clEnqueueCopyBufferToImage,
+	 (cl_mem from, cl_mem to, size_t from_at, place to_at, place region),
+	 (from, to, from_at, to_at, region))
+MAPPING(clEnqueueMapImage,
+	(cl_mem image, cl_bool blocks, cl_map_flags flags, place at, place region, size_t *row,
+	 size_t *slice),
+	(image, blocks, flags, at, region, row, slice))
+
+TRANSFER(clEnqueueUnmapMemObject, (cl_mem object, void *mapped), (object, mapped))
+TRANSFER(clEnqueueMigrateMemObjects,
+	 (cl_uint count, const cl_mem *objects, cl_mem_migration_flags flags),
+	 (count, objects, flags))
+
+TRANSFER(clEnqueueSVMMemcpy, (cl_bool blocks, void *to, const void *from, size_t size),
+	 (blocks, to, from, size))
+TRANSFER(clEnqueueSVMMemFill, (void *to, const void *pattern, size_t period, size_t size),
+	 (to, pattern, period, size))
+TRANSFER(clEnqueueSVMMap, (cl_bool blocks, cl_map_flags flags, void *at, size_t size),
+	 (blocks, flags, at, size))
+TRANSFER(clEnqueueSVMUnmap, (void *at), (at))
+TRANSFER(clEnqueueSVMMigrateMem,
+	 (cl_uint count, const void **starts, place sizes, cl_mem_migration_flags flags),
+	 (count, starts, sizes, flags))
+/* clang-format on */
 
 static cl_command_queue CL_API_CALL create_queue(cl_context context, cl_device_id device,
 						 cl_command_queue_properties flags, cl_int *outcome)
@@ -236,6 +322,38 @@ static cl_command_queue CL_API_CALL create_queue_with_properties(cl_context cont
 			next->clCreateCommandQueueWithProperties(context, device, list, outcome);
 	return queue ?: next->clCreateCommandQueueWithProperties(context, device, given, outcome);
 }
+
+#define OWN(name) .name = own_##name
+
+/* The loader passes the other calls by. */
+static const struct _cl_icd_dispatch own = {
+	.clCreateCommandQueue = create_queue,
+	.clCreateCommandQueueWithProperties = create_queue_with_properties,
+	OWN(clEnqueueNDRangeKernel),
+	OWN(clEnqueueTask),
+	OWN(clEnqueueReadBuffer),
+	OWN(clEnqueueWriteBuffer),
+	OWN(clEnqueueCopyBuffer),
+	OWN(clEnqueueFillBuffer),
+	OWN(clEnqueueReadBufferRect),
+	OWN(clEnqueueWriteBufferRect),
+	OWN(clEnqueueCopyBufferRect),
+	OWN(clEnqueueMapBuffer),
+	OWN(clEnqueueReadImage),
+	OWN(clEnqueueWriteImage),
+	OWN(clEnqueueCopyImage),
+	OWN(clEnqueueFillImage),
+	OWN(clEnqueueCopyImageToBuffer),
+	OWN(clEnqueueCopyBufferToImage),
+	OWN(clEnqueueMapImage),
+	OWN(clEnqueueUnmapMemObject),
+	OWN(clEnqueueMigrateMemObjects),
+	OWN(clEnqueueSVMMemcpy),
+	OWN(clEnqueueSVMMemFill),
+	OWN(clEnqueueSVMMap),
+	OWN(clEnqueueSVMUnmap),
+	OWN(clEnqueueSVMMigrateMem),
+};
 
 /* A driver may call back after clFinish() has returned. */
 static void await_callbacks(void)
@@ -269,10 +387,6 @@ EXPORTED cl_int CL_API_CALL clInitLayer(cl_uint num_entries,
 		return CL_INVALID_VALUE;
 	next = target_dispatch;
 	first_pid = getpid();
-	own.clCreateCommandQueue = create_queue;
-	own.clCreateCommandQueueWithProperties = create_queue_with_properties;
-	own.clEnqueueNDRangeKernel = enqueue_kernel;
-	own.clEnqueueTask = enqueue_task;
 	*layer_dispatch_ret = &own;
 	*num_entries_ret = sizeof(own) / sizeof(void *);
 	atexit(await_callbacks);
