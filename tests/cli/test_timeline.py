@@ -88,6 +88,16 @@ class Timeline(TimedCase):
         path = self.write("a.csv", readings("n.COUNT", (0, 0), (10, 5), (20, 25)))
         self.assertEqual(self.columns("--bucket", "10ms", result=path)["n"], [5, 20])
 
+    def test_samples_without_times_are_not_drawn_as_zeros(self):
+        p = Timed(Event(sample_type=IP | TID | CALLCHAIN)).busy("f", 0, 10)
+        p.collected(0, 10)
+        self.assertIn("timeline=off", self.refused("timeline", self.imported(p, name="b")))
+        result = self.joined(p, readings("n.COUNT", (0, 0), (10, 5)), name="b")
+        columns = self.columns("--buckets", 1, "--by", "function", result=result)
+        self.assertEqual((columns["total"], columns["function:f"], columns["n"]),
+                         ([None], [None], [5]))
+        self.assertIn("Left out: 10 samples", self.profpack("timeline", result).text)
+
     def test_refusals(self):
         untimed = Program(Event(sample_type=IP | TID | CALLCHAIN)).run("f", 3)
         self.assertIn("no times", self.refused("timeline", self.imported(untimed, name="b")))

@@ -5,6 +5,8 @@
 #include "convert/query/time/chart.h"
 #include "convert/query/time/keyed_scan.h"
 
+#define NO_TIMES "its samples have no times, as with the knob timeline=off, so it has no timeline"
+
 enum { USUAL_BUCKETS = 60 };
 
 /* The chart's first lines. Those of the keys follow. */
@@ -60,7 +62,7 @@ static struct pp_error *find_range(struct timeline *timeline, struct pp_span *ra
 		return NULL;
 	return pp_fail(PP_ERROR_USAGE, "%s: %s", selection->result->name,
 		       has_times ? "--time lies outside the recording; 'info' gives its duration" :
-				   "its samples have no times, so it has no timeline");
+				   NO_TIMES);
 }
 
 static int64_t divide_up(int64_t a, int64_t b)
@@ -366,14 +368,34 @@ static struct pp_error *add_all_series(struct timeline *timeline)
 	return add_sorts(timeline, &lanes, PP_INTERVALS, &left);
 }
 
+/* Zeros would pass for a program that was idle. */
+static struct pp_error *drop_untimed_cost(struct timeline *timeline, size_t cost_lines)
+{
+	struct pp_chart *chart = &timeline->chart;
+	if (!timeline->untimed_samples || chart->lines.data[SAMPLES_LINE].overall.integer)
+		return NULL;
+	if (chart->lines.size == cost_lines)
+		return pp_fail(PP_ERROR_USAGE, "%s: " NO_TIMES, timeline->selection->result->name);
+	for (size_t id = 0; id < cost_lines; id++) {
+		if (id == PAUSED_LINE)
+			continue;
+		chart->lines.data[id].column.title = NULL;
+		for (size_t i = 0; i < chart->buckets.count; i++)
+			chart->lines.data[id].cells[i] = pp_null();
+	}
+	return NULL;
+}
+
 static struct pp_error *build(struct timeline *timeline)
 {
 	PP_TRY(pp_time_extents_load(timeline->selection->result, &timeline->extents));
 	PP_TRY(choose_buckets(timeline));
 	PP_TRY(add_cost(timeline));
+	size_t cost_lines = timeline->chart.lines.size;
 	PP_TRY(add_pauses_and_marks(timeline));
 	PP_TRY(add_threads(timeline));
-	return add_all_series(timeline);
+	PP_TRY(add_all_series(timeline));
+	return drop_untimed_cost(timeline, cost_lines);
 }
 
 struct pp_error *pp_timeline(const struct pp_selection *selection,
