@@ -48,6 +48,7 @@ static const struct pp_field call_fields[] = {
 	PP_FIELD(pp_call, callee_module, PP_FIELD_ID, PP_ENTITY_MODULE, VARINT),
 	PP_FIELD(pp_call, event, PP_FIELD_ID, PP_ENTITY_EVENT, VARINT),
 	PP_FIELD(pp_call, is_nested, PP_FIELD_U32, VARINT),
+	PP_FIELD(pp_call, kind, PP_FIELD_U32, VARINT),
 };
 
 const struct pp_layout pp_mappings = PP_LAYOUT("mappings", pp_mapping, mapping_fields);

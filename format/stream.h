@@ -37,11 +37,18 @@ struct pp_reading {
 };
 
 /** Calls from one place to a function, for inputs that count calls and have no whole stacks. */
+enum pp_call_kind {
+	PP_CALL_COUNTED,
+	PP_CALL_ESTIMATED,
+	PP_CALL_BRANCH, /* estimated too, and a call only if it leads to the start of a function */
+};
+
 struct pp_call {
 	uint64_t caller_address, callee_address;
 	int64_t count, total; /* `total` is the calls' inclusive cost */
 	uint32_t caller_module, callee_module, event;
 	uint32_t is_nested; /* 1 where the input says that the callee was running already */
+	uint32_t kind;	    /* enum pp_call_kind */
 };
 
 extern const struct pp_layout pp_mappings, pp_switches, pp_intervals, pp_readings, pp_calls;

@@ -265,7 +265,7 @@ static struct pp_error *add_counted_calls(const struct measurement *measurement,
 	PP_TRY(pp_call_graph_cycles(&calls.graph, &calls.cycles));
 	PP_TRY(pp_stream_load(selection->result, &pp_calls, PP_NONE, PP_ROWS(&calls.list)));
 	PP_EACH (call, &calls.list)
-		if (call->event == selection->event)
+		if (call->event == selection->event && call->kind == PP_CALL_COUNTED)
 			PP_TRY(add_counted_call(measurement, &calls, call));
 	PP_TRY(pp_grouping_init(&calls.grouping, selection, PP_BY_FUNCTION));
 	PP_TRY(pp_totals_compute(selection, &calls.grouping, &calls.functions));

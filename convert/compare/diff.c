@@ -1,5 +1,6 @@
 #include "convert/compare/diff.h"
 
+#include "convert/compare/diff_counts.h"
 #include "convert/compare/diff_metrics.h"
 #include "convert/compare/moves.h"
 #include "convert/compare/obstacles.h"
@@ -25,6 +26,7 @@ struct diff {
 	struct pp_ledger *ledger; /* of the rows; NULL for paths */
 	struct pp_paths paths;
 	struct pp_moves moves;
+	struct pp_diff_counts counts;
 	struct pp_diff_metrics metrics;
 	PP_VECTOR(struct row) rows;
 	pp_ids shown_functions, path;
@@ -37,6 +39,7 @@ static void diff_deinit(struct diff *diff)
 	pp_ledger_deinit(&diff->others);
 	pp_paths_deinit(&diff->paths);
 	pp_moves_deinit(&diff->moves);
+	pp_diff_counts_deinit(&diff->counts);
 	pp_diff_metrics_deinit(&diff->metrics);
 	pp_vector_deinit(&diff->rows);
 	pp_vector_deinit(&diff->shown_functions);
@@ -234,6 +237,7 @@ static struct pp_error *add_row(struct diff *diff, const struct row *row,
 		PP_TRY(pp_vector_push(&diff->shown_functions, function));
 	PP_TRY(diff->ledger ? pp_ledger_cells(diff->ledger, row->key, document, table) :
 			      add_path_cells(diff, row->key, document, table));
+	PP_TRY(pp_diff_counts_cells(&diff->counts, row->key, table));
 	return pp_diff_metrics_cells(&diff->metrics, row->key, table);
 }
 
@@ -246,16 +250,21 @@ static struct pp_contrast whole_contrast(const struct pp_runs *runs)
 struct pp_error *pp_diff_headline(const struct pp_runs *runs, struct pp_strings *strings,
 				  const char **headline)
 {
+	const char *basis;
+	PP_TRY(pp_runs_basis(runs, strings, &basis));
+	/* Intervals may nest and overlap, so their sum says little. */
+	if (pp_runs_compare_intervals(runs))
+		return pp_strings_printf(
+			strings, headline, "The time that the %s of each name last%s",
+			runs->compared == PP_COMPARED_TASKS ? "tasks" : "frames", basis);
 	if (runs->is_normalized)
 		return pp_strings_printf(strings, headline, "%s, as shares of each run",
 					 runs->event.name);
 	struct pp_contrast whole = whole_contrast(runs);
-	const char *basis;
 	char margin[64] = "";
 	if (whole.error > 0 && whole.base != 0)
 		snprintf(margin, sizeof(margin), " ± %.1f%%",
 			 100 * margin_of(&whole) / fabs(whole.base));
-	PP_TRY(pp_runs_basis(runs, strings, &basis));
 	return pp_strings_printf(strings, headline, "%s: %s → %s%s (%s%s)", runs->event.name,
 				 pp_runs_text(runs, pp_runs_total(runs, PP_BASE).mean).text,
 				 pp_runs_text(runs, pp_runs_total(runs, PP_HEAD).mean).text, basis,
@@ -281,11 +290,29 @@ static struct pp_error *introduce(const struct pp_runs *runs, struct pp_document
 	return NULL;
 }
 
-static struct pp_error *add_notes(const struct diff *diff, struct pp_document *document)
+static struct pp_error *add_cautions(const struct diff *diff, struct pp_document *document)
 {
 	struct pp_obstacles obstacles = { 0 };
-	PP_TRY(pp_obstacles_find(&diff->functions, &obstacles));
-	PP_TRY(pp_obstacles_note(&obstacles, diff->runs, ~0U, document));
+	if (!pp_runs_compare_intervals(diff->runs)) {
+		PP_TRY(pp_obstacles_find(&diff->functions, &obstacles));
+		return pp_obstacles_note(&obstacles, diff->runs, ~0U, document);
+	}
+	const char *noun = diff->runs->compared == PP_COMPARED_TASKS ? "tasks" : "frames";
+	PP_EACH (run, &diff->runs->list) {
+		if (!run->samples)
+			return pp_document_note(document, "Caution: %s has no %s%s.", run->name,
+						run->selection->is_filtered ? "selected " : "",
+						noun);
+		if (!pp_profile_is_complete(&pp_run_result(run)->profile))
+			return pp_document_note(document, "Caution: %s is an incomplete recording.",
+						run->name);
+	}
+	return NULL;
+}
+
+static struct pp_error *add_notes(const struct diff *diff, struct pp_document *document)
+{
+	PP_TRY(add_cautions(diff, document));
 	if (!diff->rows.size)
 		return pp_document_note(document, "Nothing changed.");
 	if (pp_runs_are_single(diff->runs))
@@ -313,7 +340,8 @@ static struct pp_error *measure(struct diff *diff)
 	bool by_function = !options->by_path && options->by == PP_BY_FUNCTION,
 	     is_small = pp_runs_are_small(diff->runs);
 	diff->functions.needs_totals = by_function && (is_small || options->sort == PP_TOTAL);
-	PP_TRY(pp_ledger_fill(&diff->functions));
+	if (!pp_runs_compare_intervals(diff->runs))
+		PP_TRY(pp_ledger_fill(&diff->functions));
 	diff->ledger = options->by_path ? NULL : by_function ? &diff->functions : &diff->others;
 	if (!by_function)
 		return diff->ledger ? pp_ledger_fill(diff->ledger) :
@@ -333,9 +361,12 @@ struct pp_error *pp_diff(struct pp_runs *runs, const struct pp_diff_options *opt
 	PP_TRY(introduce(runs, document));
 	PP_TRY(pp_document_table(document, "rows", NULL, &table));
 	PP_TRY(add_columns(&diff, table));
-	if (diff.ledger)
+	if (diff.ledger) {
+		PP_TRY(pp_diff_counts_init(&diff.counts, diff.ledger));
 		PP_TRY(pp_diff_metrics_init(&diff.metrics, diff.ledger, options->metrics,
 					    options->sort));
+	}
+	PP_TRY(pp_diff_counts_columns(&diff.counts, document, table));
 	PP_TRY(pp_diff_metrics_columns(&diff.metrics, document, table));
 	size_t shown = PP_MIN(diff.rows.size, options->limit ?: SIZE_MAX);
 	table->omitted_rows = diff.rows.size - shown;
@@ -343,7 +374,9 @@ struct pp_error *pp_diff(struct pp_runs *runs, const struct pp_diff_options *opt
 		PP_TRY(add_row(&diff, &diff.rows.data[i], document, table));
 	PP_TRY(add_notes(&diff, document));
 	PP_TRY(pp_diff_metrics_describe(&diff.metrics, document));
-	PP_TRY(pp_moves_describe(&diff.moves, runs, true, document));
-	PP_TRY(pp_matching_disclose(runs->matching, &diff.shown_functions, document));
+	if (runs->matching) {
+		PP_TRY(pp_moves_describe(&diff.moves, runs, true, document));
+		PP_TRY(pp_matching_disclose(runs->matching, &diff.shown_functions, document));
+	}
 	return pp_runs_table(runs, document);
 }

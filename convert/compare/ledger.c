@@ -1,5 +1,7 @@
 #include "convert/compare/ledger.h"
 
+#include "convert/query/time/intervals.h"
+#include "convert/query/time/lanes.h"
 #include "convert/query/totals.h"
 #include "format/symbol_cache.h"
 
@@ -19,7 +21,8 @@ static struct pp_error *intern_item(struct pp_ledger *ledger, uint64_t identity,
 {
 	PP_TRY(pp_map_intern(&ledger->keys, identity, function, ledger->items.size, key));
 	if (*key == ledger->items.size)
-		PP_TRY(pp_vector_push(&ledger->items, (struct pp_ledger_item){ NULL, function }));
+		PP_TRY(pp_vector_push(&ledger->items,
+				      (struct pp_ledger_item){ .function = function }));
 	ledger->count = ledger->items.size;
 	return NULL;
 }
@@ -93,6 +96,54 @@ static const char *task_name(const struct pp_matching *matching, enum pp_side si
 	return name ?: PP_UNKNOWN_NAME;
 }
 
+/* The length of a name up to an address or inode at its end, which each run has its own of. */
+static size_t lasting_length(const char *name)
+{
+	const char *at = strrchr(name, '@');
+	if (at && pp_starts_with(at, "@0x") && !at[3 + strspn(at + 3, "0123456789abcdefABCDEF")])
+		return (size_t)(at + 1 - name);
+	if (pp_starts_with(name, "pipe:[") || pp_starts_with(name, "socket:["))
+		return strcspn(name, "[");
+	return strlen(name);
+}
+
+/* So "mutex@0x55cc38ac8c00" becomes "mutex@*", and "pipe:[7]" "pipe:*". */
+static struct pp_error *named_key(struct pp_ledger *ledger, const char *name, const char *kind,
+				  uint32_t *key)
+{
+	struct pp_strings *strings = &ledger->runs->strings;
+	size_t length = lasting_length(name);
+	uint32_t ids[2];
+	PP_TRY(pp_strings_printf(strings, &name, "%.*s%s", (int)length, name,
+				 name[length] ? "*" : ""));
+	PP_TRY(pp_strings_id(strings, name, strlen(name), &ids[0]));
+	PP_TRY(pp_strings_id(strings, kind ?: "", strlen(kind ?: ""), &ids[1]));
+	PP_TRY(intern_item(ledger, pp_pair(ids[0], ids[1]), PP_NONE, key));
+	ledger->items.data[*key].name = name;
+	ledger->items.data[*key].kind = kind;
+	return NULL;
+}
+
+static struct pp_error *measure_intervals(struct pp_ledger *ledger,
+					  const struct pp_selection *selection, pp_costs *costs)
+{
+	PP_AUTO_FREE pp_interval_sums sums = { 0 };
+	PP_TRY(pp_intervals_sum(selection, ledger->runs->compared == PP_COMPARED_TASKS, &sums));
+	PP_EACH (sum, &sums) {
+		struct pp_cost cost = { .samples = sum->count,
+					.self = sum->time_ns,
+					.total_samples = sum->count,
+					.total = sum->time_ns };
+		const char *label;
+		uint32_t key;
+		PP_TRY(pp_series_label(sum->series, &ledger->runs->strings, &label));
+		PP_TRY(named_key(ledger, label, NULL, &key));
+		PP_TRY(pp_vector_resize(costs, ledger->count));
+		pp_cost_add(&costs->data[key], &cost);
+	}
+	return NULL;
+}
+
 /* Process and thread ids change from run to run, so these go by name. */
 static struct pp_error *shared_key(struct pp_ledger *ledger, const struct pp_run *run,
 				   const struct pp_grouping *grouping, uint32_t own, uint32_t *key)
@@ -104,6 +155,9 @@ static struct pp_error *shared_key(struct pp_ledger *ledger, const struct pp_run
 			       run->modules.data[pp_grouping_module(grouping, own)];
 		return NULL;
 	}
+	if (ledger->by == PP_BY_OBJECT)
+		return named_key(ledger, grouping->objects.data[own].name,
+				 grouping->objects.data[own].kind, key);
 	const char *name = ledger->by == PP_BY_THREAD ? profile->threads.data[own].name :
 							profile->processes.data[own].name;
 	PP_TRY(pp_strings_intern(&ledger->runs->strings,
@@ -138,8 +192,10 @@ static struct pp_error *measure_rows(struct pp_ledger *ledger, const struct pp_r
 struct pp_error *pp_ledger_measure(struct pp_ledger *ledger, const struct pp_run *run,
 				   const struct pp_selection *selection, pp_costs *costs)
 {
-	bool has_stacks = pp_selection_event(selection)->has_stacks, has_overlap = false;
 	costs->size = 0;
+	if (pp_runs_compare_intervals(ledger->runs))
+		return measure_intervals(ledger, selection, costs);
+	bool has_stacks = pp_selection_event(selection)->has_stacks, has_overlap = false;
 	if (ledger->by == PP_BY_LINE ||
 	    (ledger->by < PP_BY_LINE && has_stacks && selection->is_filtered))
 		return measure_stacks(ledger, run, selection, costs);
@@ -212,6 +268,10 @@ int pp_ledger_order(const struct pp_ledger *ledger, uint32_t a, uint32_t b)
 
 struct pp_error *pp_ledger_columns(const struct pp_ledger *ledger, struct pp_table *table)
 {
+	bool are_tasks = ledger->runs->compared == PP_COMPARED_TASKS;
+	if (pp_runs_compare_intervals(ledger->runs))
+		return PP_COLUMNS(table, { are_tasks ? "task" : "frame",
+					   are_tasks ? "Task" : "Frame", .flags = PP_COLUMN_LAST });
 	bool has_modules = pp_matching_has_modules(ledger->runs->matching);
 	switch (ledger->by) {
 	case PP_BY_FUNCTION:
@@ -228,6 +288,9 @@ struct pp_error *pp_ledger_columns(const struct pp_ledger *ledger, struct pp_tab
 				  { "merged" });
 	case PP_BY_PROCESS:
 		return PP_COLUMNS(table, { "process", "Process", .flags = PP_COLUMN_LAST });
+	case PP_BY_OBJECT:
+		return PP_COLUMNS(table, { "object", "Object", .flags = PP_COLUMN_LAST },
+				  { "kind", "Kind" });
 	default:
 		return PP_COLUMNS(table, { "thread", "Thread", .flags = PP_COLUMN_LAST });
 	}
@@ -251,6 +314,9 @@ struct pp_error *pp_ledger_cells(const struct pp_ledger *ledger, uint32_t key,
 	const struct pp_matching *matching = ledger->runs->matching;
 	if (ledger->by == PP_BY_MODULE)
 		return PP_CELLS(table, pp_text(pp_matched_module_name(matching, key)));
+	if (ledger->by == PP_BY_OBJECT)
+		return PP_CELLS(table, pp_text(ledger->items.data[key].name),
+				pp_text(ledger->items.data[key].kind));
 	if (pp_ledger_function(ledger, key) == PP_NONE)
 		return PP_CELLS(table, pp_text(ledger->items.data[key].name));
 	const struct pp_matched_function *function =

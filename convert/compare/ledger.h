@@ -7,9 +7,10 @@
 
 enum pp_cost_kind { PP_SELF, PP_TOTAL };
 
-/** What a key by line, process or thread stands for. Other keys are those of the matching. */
+/** What a key stands for, unless it is a function or a module of the matching. */
 struct pp_ledger_item {
-	const char *name; /* of the process or thread; or a line's file, head's where it has one */
+	const char *name; /* of a line, that of its file: head's where it has one */
+	const char *kind; /* of an object, or NULL */
 	uint32_t function;
 	uint32_t lines[PP_SIDES]; /* 0 where a side does not have it */
 };
@@ -17,7 +18,7 @@ struct pp_ledger_item {
 /** Set the first three members and zero the rest. */
 struct pp_ledger {
 	struct pp_runs *runs;
-	enum pp_group_by by;
+	enum pp_group_by by; /* PP_GROUP_BY_COUNT where the runs compare intervals */
 	bool needs_totals; /* of functions with namesakes too, though that takes reading the stacks
 			    */
 	bool lacks_totals; /* of those, after all */

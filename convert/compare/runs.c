@@ -1,8 +1,10 @@
 #include "convert/compare/runs.h"
 
 #include "convert/compare/matching.h"
+#include "convert/query/objects.h"
 #include "convert/query/report.h"
 #include "convert/query/time/amount.h"
+#include "convert/query/time/intervals.h"
 #include "convert/query/totals.h"
 
 #include <inttypes.h>
@@ -120,6 +122,21 @@ static struct pp_error *measure_total(struct pp_run *run)
 	return NULL;
 }
 
+static struct pp_error *measure_intervals(struct pp_runs *runs, struct pp_run *run)
+{
+	PP_AUTO_FREE pp_interval_sums sums = { 0 };
+	PP_TRY(pp_intervals_sum(run->selection, runs->compared == PP_COMPARED_TASKS, &sums));
+	PP_EACH (sum, &sums) {
+		pp_add(&run->samples, sum->count);
+		pp_add(&run->total, sum->time_ns);
+	}
+	run->scale = 1;
+	runs->event = (struct pp_event){ .name = "duration",
+					 .unit = "nanoseconds",
+					 .kind = PP_EVENT_TRACED };
+	return NULL;
+}
+
 static struct pp_error *add_run(struct pp_runs *runs, const struct pp_side_result *entry,
 				uint32_t source, struct pp_filter filter)
 {
@@ -132,12 +149,18 @@ static struct pp_error *add_run(struct pp_runs *runs, const struct pp_side_resul
 	PP_TRY(pp_vector_push(&runs->list,
 			      (struct pp_run){ NULL, result->name, entry->side, source }));
 	struct pp_run *run = pp_vector_last(&runs->list);
-	PP_TRY(pp_selection_create(result, &filter, PP_ONE_EVENT, &run->selection));
+	PP_TRY(pp_selection_create(result, &filter,
+				   pp_runs_compare_intervals(runs) ? PP_ANY_EVENT : PP_ONE_EVENT,
+				   &run->selection));
+	if (runs->compared == PP_COMPARED_WAITS && !filter.event)
+		pp_select_waits(run->selection);
 	if (source != PP_NONE) {
 		PP_TRY(narrow_to_source(run->selection, source));
 		PP_TRY(pp_strings_printf(&runs->strings, &run->name, "%s (source %" PRIu32 ")",
 					 result->name, source));
 	}
+	if (pp_runs_compare_intervals(runs))
+		return measure_intervals(runs, run);
 	const struct pp_event *event = pp_selection_event(run->selection);
 	run->has_sampling_noise = event->kind != PP_EVENT_COUNTED &&
 				  !pp_profile_property(&result->profile, source, "sample_counts");
@@ -231,7 +254,8 @@ struct pp_error *pp_runs_prepare(struct pp_runs *runs, const struct pp_runs_opti
 		PP_TRY(add_runs(runs, entry, options));
 		PP_TRY(count_rows(runs, entry->result));
 	}
-	unify_units(runs);
+	if (!pp_runs_compare_intervals(runs))
+		unify_units(runs);
 	PP_EACH (run, &runs->list)
 		if (options->per)
 			PP_TRY(divide(runs, run, options->per));
@@ -242,7 +266,7 @@ struct pp_error *pp_runs_prepare(struct pp_runs *runs, const struct pp_runs_opti
 			runs->sample_costs[run->side] +=
 				fabs((double)(run->scale * (pp_quantity)run->total)) /
 				(double)run->samples / (double)runs->counts[run->side];
-	return pp_matching_create(runs, &runs->matching);
+	return pp_runs_compare_intervals(runs) ? NULL : pp_matching_create(runs, &runs->matching);
 }
 
 /* The number of samples is Poisson-distributed, so its variance is that number. */
@@ -285,6 +309,8 @@ bool pp_runs_know_noise(const struct pp_runs *runs)
 
 const char *pp_runs_single_caveat(const struct pp_runs *runs)
 {
+	if (pp_runs_compare_intervals(runs))
+		return "With one run a side, nothing tells how much runs vary.";
 	return pp_runs_know_noise(runs) ?
 		       "With one run a side, only sampling noise is known, and real runs vary more." :
 		       "With one run a side, and no count of samples, not even sampling noise is known.";
@@ -345,6 +371,7 @@ static struct pp_error *add_side_fields(const struct pp_runs *runs, enum pp_side
 {
 	static const char *const titles[] = { "Base", "Head" };
 	static const char *const keys[] = { "base_runs", "head_runs" };
+	static const char *const nouns[] = { " samples", " samples", " tasks", " frames" };
 	int64_t samples = 0;
 	PP_EACH (run, &runs->list)
 		pp_add(&samples, run->side == side ? run->samples : 0);
@@ -353,7 +380,7 @@ static struct pp_error *add_side_fields(const struct pp_runs *runs, enum pp_side
 	PP_TRY(pp_strings_printf(&document->strings, &text, "%s (%zu %s, %s%s)", runs->names[side],
 				 runs->counts[side], runs->counts[side] == 1 ? "run" : "runs",
 				 is_counted ? "counted" : pp_number_grouped(samples).text,
-				 is_counted ? "" : " samples"));
+				 is_counted ? "" : nouns[runs->compared]));
 	PP_TRY(pp_document_field(document,
 				 (struct pp_column){ pp_side_names[side], titles[side],
 						     .flags = PP_COLUMN_FOR_PEOPLE },

@@ -42,8 +42,18 @@ struct pp_side_result {
 	enum pp_side side;
 };
 
+enum pp_compared {
+	PP_COMPARED_EVENT, /* the filter's, or else the default */
+	PP_COMPARED_WAITS, /* the same, but wait time is the default */
+	/* Only for pp_diff(): a cost is a duration, a sample is an interval, and no code is
+	   matched. */
+	PP_COMPARED_TASKS,
+	PP_COMPARED_FRAMES,
+};
+
 /** A zeroed one is empty. */
 struct pp_runs {
+	enum pp_compared compared; /* set it before pp_runs_prepare() */
 	struct pp_strings strings;
 	const char *names[PP_SIDES]; /* what the user called the sides */
 	PP_VECTOR(struct pp_side_result) results;
@@ -68,6 +78,11 @@ PP_MUST_USE struct pp_error *pp_runs_add(struct pp_runs *runs, enum pp_side side
 /** Needs a result on each side. Unlike events are left for pp_obstacles_find() to report. */
 PP_MUST_USE struct pp_error *pp_runs_prepare(struct pp_runs *runs,
 					     const struct pp_runs_options *options);
+
+static inline bool pp_runs_compare_intervals(const struct pp_runs *runs)
+{
+	return runs->compared >= PP_COMPARED_TASKS;
+}
 
 static inline struct pp_result *pp_run_result(const struct pp_run *run)
 {

@@ -2,13 +2,14 @@
 
 #include "convert/query/names.h"
 #include "format/symbol_cache.h"
+#include "format/waits.h"
 
 #include <inttypes.h>
 
 enum { MAX_CPUS = 1 << 16 };
 
 const char *const pp_group_by_names[PP_GROUP_BY_COUNT] = {
-	"function", "module", "line", "process", "thread", "cpu",
+	"function", "module", "line", "process", "thread", "cpu", "object",
 };
 
 void pp_frame_keys_deinit(struct pp_frame_keys *keys)
@@ -36,6 +37,8 @@ void pp_grouping_deinit(struct pp_grouping *grouping)
 	pp_code_keys_deinit(&grouping->code);
 	pp_vector_deinit(&grouping->items);
 	pp_vector_deinit(&grouping->of_module);
+	pp_vector_deinit(&grouping->objects);
+	pp_vector_deinit(&grouping->of_tag);
 }
 
 /* Appends to `keys` the key of an item, which is new unless an earlier item had this identity. */
@@ -48,6 +51,32 @@ static struct pp_error *number(struct pp_grouping *grouping, struct pp_map *know
 		PP_TRY(pp_vector_push(&grouping->items, (uint32_t)keys->size));
 	grouping->code.count = grouping->items.size;
 	return pp_vector_push(keys, key);
+}
+
+/* A tag comes after the one before it, and adds to what that says. */
+static struct pp_error *number_objects(struct pp_grouping *grouping)
+{
+	const struct pp_profile *profile = &grouping->result->profile;
+	PP_LOCAL(pp_map) keys = { 0 };
+	PP_LOCAL(pp_map) kinds = { 0 };
+	PP_TRY(pp_vector_push(&grouping->objects, (struct pp_object){ "[none]" }));
+	PP_EACH (tag, &profile->tags) {
+		uint32_t key = tag->previous == PP_NONE ? 0 : grouping->of_tag.data[tag->previous];
+		if (pp_text_equal(tag->key, PP_TAG_OBJECT) && tag->text) {
+			const struct pp_tag *kind =
+				pp_tag_find(profile, tag->previous, PP_TAG_OBJECT_KIND);
+			struct pp_object object = { tag->text, kind ? kind->text : NULL };
+			uint32_t kind_id;
+			PP_TRY(pp_map_intern(&kinds, (uintptr_t)object.kind, 0, kinds.size,
+					     &kind_id));
+			PP_TRY(pp_map_intern(&keys, (uintptr_t)object.name, kind_id,
+					     grouping->objects.size, &key));
+			if (key == grouping->objects.size)
+				PP_TRY(pp_vector_push(&grouping->objects, object));
+		}
+		PP_TRY(pp_vector_push(&grouping->of_tag, key));
+	}
+	return NULL;
 }
 
 struct pp_error *pp_grouping_init(struct pp_grouping *grouping,
@@ -71,7 +100,7 @@ struct pp_error *pp_grouping_init(struct pp_grouping *grouping,
 			PP_TRY(number(grouping, &known, pp_pair(site->file, site->line),
 				      site->function, &grouping->code.of_site));
 	}
-	return NULL;
+	return by == PP_BY_OBJECT ? number_objects(grouping) : NULL;
 }
 
 struct pp_error *pp_grouping_map_sites(struct pp_grouping *grouping)
@@ -89,6 +118,8 @@ struct pp_error *pp_grouping_map_sites(struct pp_grouping *grouping)
 
 uint32_t pp_grouping_sample_key(const struct pp_grouping *grouping, const struct pp_sample *sample)
 {
+	if (grouping->by == PP_BY_OBJECT)
+		return sample->tag == PP_NONE ? 0 : grouping->of_tag.data[sample->tag];
 	if (grouping->by == PP_BY_CPU)
 		return sample->cpu >= 0 && sample->cpu < MAX_CPUS ? (uint32_t)sample->cpu + 1 : 0;
 	return grouping->by == PP_BY_THREAD ?
@@ -120,7 +151,11 @@ static const char *module_name(const struct pp_grouping *grouping, uint32_t key)
 
 int pp_grouping_order(const struct pp_grouping *grouping, uint32_t a, uint32_t b)
 {
+	const struct pp_object *objects = grouping->objects.data;
 	int order = 0;
+	if (grouping->by == PP_BY_OBJECT)
+		order = strcmp(objects[a].name, objects[b].name) ?:
+				pp_text_order(objects[a].kind, objects[b].kind);
 	if (grouping->by == PP_BY_FUNCTION || grouping->by == PP_BY_LINE)
 		order = strcmp(function_of(grouping, a)->name, function_of(grouping, b)->name);
 	if (!order && pp_grouping_is_of_code(grouping))
@@ -161,6 +196,8 @@ struct pp_error *pp_grouping_label(const struct pp_grouping *grouping, uint32_t 
 	case PP_BY_THREAD:
 		return numbered_label(result->profile.threads.data[key].name,
 				      result->profile.threads.data[key].tid, strings, label);
+	case PP_BY_OBJECT:
+		return pp_strings_intern(strings, grouping->objects.data[key].name, label);
 	default:
 		return numbered_label(key ? "cpu" : NULL, (int32_t)key - 1, strings, label);
 	}
@@ -199,6 +236,9 @@ struct pp_error *pp_grouping_columns(const struct pp_grouping *grouping, struct 
 	case PP_BY_THREAD:
 		return PP_COLUMNS(table, { "thread", "Thread", .flags = PP_COLUMN_LAST },
 				  { "process", "Process" }, { "pid", "PID" }, { "tid", "TID" });
+	case PP_BY_OBJECT:
+		return PP_COLUMNS(table, { "object", "Object", .flags = PP_COLUMN_LAST },
+				  { "kind", "Kind" });
 	default:
 		return PP_COLUMNS(table, { "cpu", "CPU", .flags = PP_COLUMN_LAST });
 	}
@@ -248,6 +288,9 @@ struct pp_error *pp_grouping_cells(const struct pp_grouping *grouping, uint32_t 
 		PP_TRY(PP_CELLS(table, pp_text(thread->name ?: PP_UNKNOWN_NAME)));
 		PP_TRY(process_cells(&profile->processes.data[thread->process], table));
 		return PP_CELLS(table, pp_integer_unless(thread->tid, PP_UNKNOWN_NUMBER));
+	case PP_BY_OBJECT:
+		return PP_CELLS(table, pp_text(grouping->objects.data[key].name),
+				pp_text(grouping->objects.data[key].kind));
 	default:
 		return PP_CELLS(table, pp_integer_unless((int64_t)key - 1, PP_UNKNOWN_NUMBER));
 	}

@@ -12,7 +12,8 @@ enum pp_group_by {
 	/* A sample belongs to one of these. */
 	PP_BY_PROCESS, /* the key is the id, here and for threads */
 	PP_BY_THREAD,
-	PP_BY_CPU, /* the key is the CPU plus one */
+	PP_BY_CPU,    /* the key is the CPU plus one */
+	PP_BY_OBJECT, /* that was waited for; the key 0 is for samples without one */
 	PP_GROUP_BY_COUNT,
 };
 
@@ -44,12 +45,18 @@ PP_MUST_USE struct pp_error *pp_frame_keys_fill(struct pp_frame_keys *keys,
 						const struct pp_code_keys *code,
 						const struct pp_batch *batch);
 
+struct pp_object {
+	const char *name, *kind; /* the result's; the kind may be NULL */
+};
+
 struct pp_grouping {
 	struct pp_result *result;
 	enum pp_group_by by;
 	struct pp_code_keys code; /* `of_site` is filled by pp_grouping_map_sites() */
 	pp_ids items;		  /* by key: the first module, or the first site, that has it */
 	pp_ids of_module;	  /* when by module */
+	PP_VECTOR(struct pp_object) objects; /* these two when by object */
+	pp_ids of_tag;
 };
 
 PP_MUST_USE struct pp_error *pp_grouping_init(struct pp_grouping *grouping,

@@ -3,14 +3,7 @@
 #include "convert/query/names.h"
 #include "format/waits.h"
 
-#define NO_OBJECT "[none]"
-
 enum role { WAITER, RELEASER, FUNCTION, ROLE_COUNT };
-
-struct object {
-	const char *name, *kind;
-	size_t first_party;
-};
 
 /* What a chain of tags says. */
 struct meaning {
@@ -29,7 +22,8 @@ struct party {
 
 struct objects {
 	struct pp_subject subject;
-	PP_VECTOR(struct object) list;	    /* the first stands for samples without one */
+	struct pp_grouping grouping;
+	PP_VECTOR(size_t) first_parties;    /* by object */
 	PP_VECTOR(struct meaning) meanings; /* by tag */
 	PP_VECTOR(struct party) parties;
 	struct pp_map party_ids, thread_ids;
@@ -39,7 +33,8 @@ struct objects {
 
 static void objects_deinit(struct objects *objects)
 {
-	pp_vector_deinit(&objects->list);
+	pp_grouping_deinit(&objects->grouping);
+	pp_vector_deinit(&objects->first_parties);
 	pp_vector_deinit(&objects->meanings);
 	pp_vector_deinit(&objects->parties);
 	pp_map_deinit(&objects->party_ids);
@@ -62,9 +57,6 @@ void pp_select_waits(struct pp_selection *selection)
 /* A tag comes after the one before it, and adds to what that says. */
 static struct pp_error *read_tags(struct objects *objects, const struct pp_profile *profile)
 {
-	PP_LOCAL(pp_map) ids = { 0 };
-	PP_LOCAL(pp_map) kinds = { 0 };
-	PP_TRY(pp_vector_push(&objects->list, (struct object){ NO_OBJECT }));
 	PP_EACH (tag, &profile->tags) {
 		struct meaning meaning = { 0 };
 		if (tag->previous != PP_NONE)
@@ -73,21 +65,10 @@ static struct pp_error *read_tags(struct objects *objects, const struct pp_profi
 			meaning.releaser = tag;
 		if (pp_text_equal(tag->key, PP_TAG_WAITER) && !tag->text)
 			meaning.waiter = tag;
-		if (pp_text_equal(tag->key, PP_TAG_OBJECT) && tag->text) {
-			const struct pp_tag *kind =
-				pp_tag_find(profile, tag->previous, PP_TAG_OBJECT_KIND);
-			struct object object = { tag->text, kind ? kind->text : NULL };
-			uint32_t kind_id;
-			PP_TRY(pp_map_intern(&kinds, (uintptr_t)object.kind, 0, kinds.size,
-					     &kind_id));
-			PP_TRY(pp_map_intern(&ids, (uintptr_t)object.name, kind_id,
-					     objects->list.size, &meaning.object));
-			if (meaning.object == objects->list.size)
-				PP_TRY(pp_vector_push(&objects->list, object));
-		}
+		meaning.object = objects->grouping.of_tag.data[tag - profile->tags.data];
 		PP_TRY(pp_vector_push(&objects->meanings, meaning));
 	}
-	return NULL;
+	return pp_vector_resize(&objects->first_parties, objects->grouping.objects.size);
 }
 
 static struct pp_error *add_party(struct objects *objects, struct party party,
@@ -161,12 +142,12 @@ static struct pp_error *totals(struct pp_subject *subject, const struct pp_selec
 	struct objects *objects = (struct objects *)subject;
 	objects->totals = out;
 	objects->finds_parties = selection == subject->selection;
-	PP_TRY(pp_vector_resize(&out->costs, objects->list.size));
+	PP_TRY(pp_vector_resize(&out->costs, objects->grouping.objects.size));
 	if (selection->event != PP_NONE)
 		PP_TRY(pp_scan(selection, NULL, add_batch, objects));
 	pp_vector_sort(&objects->parties, compare_parties);
 	for (size_t i = objects->parties.size; i--;)
-		objects->list.data[objects->parties.data[i].object].first_party = i;
+		objects->first_parties.data[objects->parties.data[i].object] = i;
 	return NULL;
 }
 
@@ -178,24 +159,22 @@ static bool is_listed(const struct pp_subject *subject, uint32_t key, const stru
 
 static int order(const struct pp_subject *subject, uint32_t a, uint32_t b)
 {
-	const struct object *list = objects_of(subject)->list.data;
-	return strcmp(list[a].name, list[b].name) ?: pp_text_order(list[a].kind, list[b].kind);
+	return pp_grouping_order(&objects_of(subject)->grouping, a, b);
 }
 
 static struct pp_error *columns(const struct pp_subject *subject, struct pp_document *document,
 				struct pp_table *table)
 {
-	(void)subject, (void)document;
+	(void)document;
 	PP_EACH (column, &table->columns) {
 		if (column->title && !strcmp(column->key, "self"))
 			column->title = "Time";
 		if (column->title && !strcmp(column->key, "samples"))
 			column->title = "Waits";
 	}
-	return PP_COLUMNS(table, { "object", "Object", .flags = PP_COLUMN_LAST },
-			  { "kind", "Kind" }, { "waiter", "Waiter" }, { "waiters" },
-			  { "releaser", "Releaser" }, { "releasers" }, { "function", "Mostly in" },
-			  { "functions" });
+	PP_TRY(pp_grouping_columns(&objects_of(subject)->grouping, table));
+	return PP_COLUMNS(table, { "waiter", "Waiter" }, { "waiters" }, { "releaser", "Releaser" },
+			  { "releasers" }, { "function", "Mostly in" }, { "functions" });
 }
 
 static struct pp_error *party_cells(const struct objects *objects, const struct party *party,
@@ -225,7 +204,7 @@ static struct pp_error *role_cells(const struct objects *objects, uint32_t key, 
 	PP_TRY(role == FUNCTION ? PP_COLUMNS(table, { "function" }) :
 				  PP_COLUMNS(table, { "thread" }, { "tid" }));
 	PP_TRY(PP_COLUMNS(table, { "self" }, { "samples" }));
-	for (size_t i = objects->list.data[key].first_party;
+	for (size_t i = objects->first_parties.data[key];
 	     i < objects->parties.size && objects->parties.data[i].object == key; i++) {
 		const struct party *party = &objects->parties.data[i];
 		if (party->role != role)
@@ -240,8 +219,7 @@ static struct pp_error *role_cells(const struct objects *objects, uint32_t key, 
 static struct pp_error *cells(const struct pp_subject *subject, uint32_t key,
 			      struct pp_document *document, struct pp_table *table)
 {
-	const struct object *object = &objects_of(subject)->list.data[key];
-	PP_TRY(PP_CELLS(table, pp_text(object->name), pp_text(object->kind)));
+	PP_TRY(pp_grouping_cells(&objects_of(subject)->grouping, key, document, table));
 	for (enum role role = WAITER; role < ROLE_COUNT; role++)
 		PP_TRY(role_cells(objects_of(subject), key, role, document, table));
 	return NULL;
@@ -254,6 +232,7 @@ struct pp_error *pp_report_objects(const struct pp_selection *selection,
 	static const struct pp_subject_kind kind = { totals, is_listed, order, columns, cells };
 	const struct pp_profile *profile = &selection->result->profile;
 	PP_LOCAL(objects) objects = { { &kind, selection, PP_ROWS_OF_CODE } };
+	PP_TRY(pp_grouping_init(&objects.grouping, selection, PP_BY_OBJECT));
 	PP_TRY(read_tags(&objects, profile));
 	for (size_t id = 0; id < profile->threads.size; id++)
 		PP_TRY(pp_map_put(&objects.thread_ids, profile->threads.data[id].process,
@@ -261,7 +240,7 @@ struct pp_error *pp_report_objects(const struct pp_selection *selection,
 	PP_TRY(pp_report_list(&objects.subject, options, document));
 	if (objects.parties.size)
 		return NULL;
-	return objects.list.size > 1 ||
+	return objects.grouping.objects.size > 1 ||
 			       pp_text_equal(pp_report_event(selection)->name, PP_EVENT_WAIT_TIME) ?
 		       pp_document_note(document, "No selected sample is a wait for an object.") :
 		       pp_document_note(

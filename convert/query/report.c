@@ -2,6 +2,7 @@
 
 #include "convert/query/calls/report.h"
 #include "convert/query/names.h"
+#include "convert/query/objects.h"
 #include "convert/query/view_costs.h"
 
 #include <math.h>
@@ -315,6 +316,8 @@ struct pp_error *pp_report(const struct pp_selection *selection,
 			   const struct pp_report_options *options, struct pp_document *document)
 {
 	PP_LOCAL(pp_grouped_subject) grouped = { 0 };
+	if (options->by == PP_BY_OBJECT && options->view == PP_VIEW_FLAT)
+		return pp_report_objects(selection, options, document);
 	PP_TRY(pp_grouped_subject_init(&grouped, selection, options->by));
 	if (options->view == PP_VIEW_FLAT)
 		return pp_report_list(&grouped.subject, options, document);

@@ -171,7 +171,7 @@ struct pp_error *pp_totals_compute(const struct pp_selection *selection,
 {
 	totals->costs.size = 0;
 	totals->samples = totals->total = 0;
-	if (selection->is_filtered || grouping->by == PP_BY_LINE || grouping->by == PP_BY_CPU)
+	if (selection->is_filtered || grouping->by == PP_BY_LINE || grouping->by >= PP_BY_CPU)
 		return compute_from_samples(selection, grouping, totals);
 	PP_TRY(load_from_index(selection, grouping, totals));
 	return pp_calls_add_totals(selection, grouping, totals);

@@ -67,14 +67,20 @@ static struct branch branch_at(const struct pp_perf_sample *sample, size_t index
 	return branch;
 }
 
+static bool has_types(const struct pp_perf_sample *sample, bool big_endian)
+{
+	for (size_t i = 0; i < sample->branches.count; i++)
+		if (branch_at(sample, i, big_endian).has_type)
+			return true;
+	return false;
+}
+
 /* How many of the event's counts the branches cover, or 0 where that cannot be told. */
 static uint64_t coverage(const struct pp_perf_sample *sample, enum measure measure, bool big_endian)
 {
 	uint64_t sum = 0;
-	bool has_types = false;
 	for (size_t i = 0; i < sample->branches.count; i++) {
 		struct branch branch = branch_at(sample, i, big_endian);
-		has_types |= branch.has_type;
 		if (measure == CALLS)
 			sum += branch.is_call;
 		else if (measure == CYCLES)
@@ -82,7 +88,7 @@ static uint64_t coverage(const struct pp_perf_sample *sample, enum measure measu
 		else
 			sum += branch.from || branch.to;
 	}
-	return has_types ? sum : 0;
+	return sum;
 }
 
 static struct pp_error *place(struct pp_perf_branches *branches, struct pp_perf_stack *stack,
@@ -101,10 +107,14 @@ static struct pp_error *add_call(struct pp_perf_branches *branches, struct pp_pe
 	uint32_t from, to, id;
 	PP_TRY(place(branches, stack, branch.from, &caller, &from));
 	PP_TRY(place(branches, stack, branch.to, &callee, &to));
-	PP_TRY(pp_map_intern(&branches->call_ids, pp_pair(from, to), event, branches->calls.size,
-			     &id));
-	struct pp_call row = { caller.address, callee.address, .caller_module = caller.module,
-			       .callee_module = callee.module, .event = event };
+	PP_TRY(pp_map_intern(&branches->call_ids, pp_pair(from, to), 2 * event + branch.is_call,
+			     branches->calls.size, &id));
+	struct pp_call row = { caller.address,
+			       callee.address,
+			       .caller_module = caller.module,
+			       .callee_module = callee.module,
+			       .event = event,
+			       .kind = branch.is_call ? PP_CALL_ESTIMATED : PP_CALL_BRANCH };
 	if (id == branches->calls.size)
 		PP_TRY(pp_vector_push(&branches->calls, (struct pp_perf_estimate){ row }));
 	branches->calls.data[id].count += count;
@@ -134,9 +144,10 @@ struct pp_error *pp_perf_branches_add(struct pp_perf_branches *branches,
 	uint64_t covered =
 		use->measure == UNFIT ? 0 : coverage(sample, use->measure, stack->big_endian);
 	++*(covered ? &use->used : &use->unusable);
+	bool is_typed = has_types(sample, stack->big_endian);
 	for (size_t i = 0; covered && i < sample->branches.count; i++) {
 		struct branch branch = branch_at(sample, i, stack->big_endian);
-		if (branch.is_call)
+		if (is_typed ? branch.is_call : branch.from && branch.to)
 			PP_TRY(add_call(branches, stack, attr->event, branch,
 					(double)sample->period / (double)covered));
 	}
@@ -153,8 +164,9 @@ struct pp_error *pp_perf_branches_store(struct pp_perf_branches *branches,
 		if (use->unusable && !use->used)
 			PP_TRY(pp_result_log(
 				import->result, import->source, PP_LOG_INFO,
-				"%s: the branch stacks of %s give no call counts; those of 'perf "
-				"record -e br_inst_retired.near_call -j any_call' do",
+				"%s: the branch stacks of %s give no call counts, since they do not say "
+				"how much of the run they cover; those of 'perf record -e "
+				"br_inst_retired.near_call -j any_call' do",
 				import->input->name, import->profile->events.data[event].name));
 	}
 	PP_EACH (call, &branches->calls) {

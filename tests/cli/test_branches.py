@@ -22,9 +22,9 @@ def program(name, branch_type, kind=4, **options):
                    **options)
 
 
-def branch(p, caller, callee, kind=0, cycles=0):
+def branch(p, caller, callee, kind=0, cycles=0, offset=0):
     flags = kind << 20 | cycles << 4 if p.order == "<" else kind << 40 | cycles << 44
-    return p.address(caller) + 4, p.address(callee) - 0x10, flags
+    return p.address(caller) + 4, p.address(callee) - 0x10 + offset, flags
 
 
 class Estimates(Case):
@@ -55,7 +55,7 @@ class Estimates(Case):
         p.run("main;f", 5, mode=pd.KERNEL, branches=[branch(p, "main", "f")])
         self.assertEqual(self.calls(self.imported(p)), {"f": 1000})
 
-    def simulate(self, p, by_cycles):
+    def simulate(self, p, by_cycles, is_typed):
         """Runs a loop, keeps its last 32 branches as a processor does, and counts the calls."""
         chance, ring, counts, due = random.Random(5), [], {"small": 0, "large": 0}, 0
         period = 1009 if by_cycles else 101
@@ -66,7 +66,9 @@ class Estimates(Case):
             steps += [(callee, callee, JUMP)] * (6 if callee == "large" else 1)
             for step in (*steps, (callee, "main", RETURN)):
                 cycles = chance.randint(5, 15)
-                ring = [branch(p, *step, cycles), *ring[:31]]
+                offset = 0 if step[2] in (CALL, INDIRECT_CALL) else 1
+                ring = [branch(p, *step[:2], step[2] if is_typed else 0, cycles, offset),
+                        *ring[:31]]
                 due += cycles if by_cycles else 1
                 if due >= period:
                     due -= period
@@ -74,16 +76,49 @@ class Estimates(Case):
         return counts
 
     def test_estimates_are_near_the_true_counts(self):
-        for p, by_cycles in ((program("BR_INST_RETIRED.NEAR_TAKEN", ANY | SAVE_TYPE), False),
-                             (program("cycles", ANY | SAVE_TYPE, 0, order=">"), True)):
-            counts = self.simulate(p, by_cycles)
+        for p, by_cycles, is_typed in (
+                (program("BR_INST_RETIRED.NEAR_TAKEN", ANY | SAVE_TYPE), False, True),
+                (program("cycles", ANY | SAVE_TYPE, 0, order=">"), True, True),
+                (program("ex_ret_brn_tkn", ANY), False, False),
+                (program("cycles", ANY, 0), True, False)):
+            counts = self.simulate(p, by_cycles, is_typed)
             found = self.calls(self.imported(p))
             self.assertEqual(set(found), set(counts))
             for name, count in counts.items():
                 self.assertAlmostEqual(found[name], count, delta=0.05 * count)
 
+    def test_a_branch_without_a_type_is_a_call_where_it_enters_a_function(self):
+        p = program("cycles", ANY, 0)
+        # Each sample stands for 1,000 cycles, of which its branches cover 100.
+        nameless = (p.address("first"), p.BASE + 0x3000000, 10 << 4)
+        p.run("main;first;f;loop", 3, branches=[
+            branch(p, "main", "first", cycles=10), branch(p, "first", "f", cycles=10),
+            branch(p, "first", "f", cycles=10), branch(p, "f", "main", cycles=20, offset=9),
+            branch(p, "f", "loop", cycles=10), branch(p, "loop", "loop", cycles=30), nameless])
+        result = self.imported(p)
+        self.assertEqual(self.calls(result), {"first": 30, "f": 60})
+        self.profpack("verify", result)
+        self.profpack("merge", result, self.imported(p, name="again"), "-o", "both.profpack")
+        self.assertEqual(self.calls("both.profpack"), {"first": 60, "f": 120})
+
+    def test_a_comparison_has_each_sides_mean(self):
+        (self.folder / "head").mkdir()
+        for name, calls_of_g in (("base", 1), ("head/1", 2), ("head/2", 4)):
+            p = program("br_inst_retired.near_call", ANY_CALL)
+            p.run("main;f;g", branches=[branch(p, "f", "g")] * calls_of_g
+                  + [branch(p, "main", "f")] * (4 - calls_of_g))
+            self.imported(p, name=name)
+            (self.folder / f"{name}.data").unlink()
+        rows = self.json("diff", "base.profpack", "head")["rows"]
+        self.assertEqual({row["function"]: (row["base_estimated_calls"],
+                                            row["head_estimated_calls"]) for row in rows},
+                         {"main": (None, None), "f": (750, 250), "g": (250, 750)})
+        rows = self.json("diff", "base.profpack", "head", "--focus", "g")["rows"]
+        self.assertNotIn("base_estimated_calls", rows[0])
+
     def test_no_estimate_without_a_basis(self):
-        for p, kind, cycles in ((program("cycles", ANY, 0), 0, 9),
+        for p, kind, cycles in ((program("cycles", ANY, 0), 0, 0),
+                                (program("br_inst_retired.near_call", ANY), 0, 9),
                                 (program("cycles", ANY | SAVE_TYPE, 0), CALL, 0),
                                 (program("branches", ANY | SAVE_TYPE), CALL, 9)):
             p.run("main;f", branches=[branch(p, "main", "f", kind, cycles)])

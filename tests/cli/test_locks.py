@@ -137,6 +137,8 @@ class Collecting(LocksCase):
         time, tid = self.play("mutex")["on_mutex"]
         rows = self.json("diff", "base.profpack", self.result, "--event", "wait-time")["rows"]
         self.assert_within_5_percent({x["function"]: x["delta"] for x in rows}["on_mutex"], time)
+        rows = self.json("timeline", self.result, "--by", "object", "--bucket", "30ms")["rows"]
+        self.assert_within_5_percent(sum(row["object:big_lock"] for row in rows), time)
         rows = self.json("timeline", self.result, "--tid", tid, "--bucket", "30ms")["rows"]
         self.assert_within_5_percent(sum(row["total"] or 0 for row in rows), time)
         self.assertGreaterEqual(sum(bool(row["total"]) for row in rows), 4)
@@ -150,6 +152,20 @@ class Collecting(LocksCase):
         rows = self.json("report", "run.pb.gz", "--by", "object")["rows"]
         self.assertEqual({row["object"]: row["self"] for row in rows},
                          {name: row["self"] for name, row in expected.items()})
+
+    def test_objects_pair_up_between_runs(self):
+        before = self.play("heap", "pipe", analysis="concurrency")
+        os.rename(self.folder / self.result, self.folder / "base.profpack")
+        after = self.play("heap", "pipe", "mutex", analysis="concurrency")
+        rows = {row["object"]: row for row in
+                self.json("diff", "base.profpack", self.result, "--by", "object")["rows"]}
+        for name, function, kind in (("mutex@*", "on_heap", "mutex"), ("pipe:*", "on_pipe", "io")):
+            row = rows[name]
+            self.assertEqual((row["kind"], row["base_count"], row["head_count"]), (kind, 1, 1))
+            self.assert_within_5_percent(row["base"], before[function][0])
+            self.assert_within_5_percent(row["head"], after[function][0])
+        self.assertEqual((rows["big_lock"]["status"], rows["big_lock"]["base_count"]), ("new", 0))
+        self.assert_within_5_percent(rows["big_lock"]["delta"], after["on_mutex"][0])
 
     def test_a_damaged_tag_is_refused(self):
         self.play("mutex")

@@ -24,23 +24,45 @@ static void request_deinit(struct request *request)
 	pp_runs_deinit(&request->runs);
 }
 
-static struct pp_error *read_options(const struct pp_arguments *arguments,
-				     struct pp_diff_options *options)
+static const struct key {
+	const char *name;
+	enum pp_group_by by;
+	enum pp_compared compared;
+	bool is_path;
+} keys[] = {
+	{ "function", PP_BY_FUNCTION },
+	{ "module", PP_BY_MODULE },
+	{ "line", PP_BY_LINE },
+	{ "process", PP_BY_PROCESS },
+	{ "thread", PP_BY_THREAD },
+	{ "path", PP_BY_FUNCTION, .is_path = true },
+	{ "object", PP_BY_OBJECT, PP_COMPARED_WAITS },
+	{ "task", PP_GROUP_BY_COUNT, PP_COMPARED_TASKS },
+	{ "frame", PP_GROUP_BY_COUNT, PP_COMPARED_FRAMES },
+};
+
+static struct pp_error *read_options(const struct pp_arguments *arguments, struct request *request)
 {
-	static const char *const keys[] = { "function", "module", "line",
-					    "process",	"thread", "path" };
-	static const enum pp_group_by groupings[] = {
-		PP_BY_FUNCTION, PP_BY_MODULE, PP_BY_LINE,
-		PP_BY_PROCESS,	PP_BY_THREAD, PP_BY_FUNCTION
-	};
+	const char *names[PP_COUNT(keys)];
 	unsigned by = 0, sort = PP_SELF;
-	PP_TRY(pp_argument_choice(arguments, "by", keys, PP_COUNT(keys), &by));
+	for (size_t i = 0; i < PP_COUNT(keys); i++)
+		names[i] = keys[i].name;
+	PP_TRY(pp_argument_choice(arguments, "by", names, PP_COUNT(names), &by));
 	PP_TRY(pp_argument_choice(arguments, "sort", (const char *const[]){ "self", "total" }, 2,
 				  &sort));
-	*options = (struct pp_diff_options){ groupings[by], by == PP_COUNT(keys) - 1, sort };
-	if (options->by_path &&
+	request->options = (struct pp_diff_options){ keys[by].by, keys[by].is_path, sort };
+	request->runs.compared = keys[by].compared;
+	bool of_intervals = pp_runs_compare_intervals(&request->runs);
+	if ((keys[by].is_path || of_intervals) &&
 	    (pp_argument(arguments, "metrics") || pp_argument(arguments, "metric")))
-		return pp_fail(PP_ERROR_USAGE, "there are no metrics by path; use --by function");
+		return pp_fail(PP_ERROR_USAGE, "there are no metrics by %s; use --by function",
+			       names[by]);
+	if (of_intervals &&
+	    (pp_argument(arguments, "normalize") || pp_argument(arguments, "event")))
+		return pp_fail(
+			PP_ERROR_USAGE,
+			"--by %s compares durations, so it takes neither --normalize nor --event; --during NAME compares the cost inside",
+			names[by]);
 	return NULL;
 }
 
@@ -91,8 +113,8 @@ static struct pp_error *run(struct pp_arguments *arguments)
 				      .arguments = arguments };
 	PP_AUTO_FREE pp_destinations destinations = { 0 };
 	pp_texts allowances = pp_argument_list(arguments, "allow");
-	bool has_table = false;
-	PP_TRY(read_options(arguments, &request.options));
+	bool has_table = false, has_stacks = false;
+	PP_TRY(read_options(arguments, &request));
 	PP_EACH (list, &allowances)
 		PP_TRY(pp_error_prefix(pp_obstacles_allow(*list, &request.allowed), "--allow"));
 	PP_TRY(pp_destinations_read(arguments,
@@ -100,13 +122,16 @@ static struct pp_error *run(struct pp_arguments *arguments)
 					    1 << PP_FORMAT_PPROF | 1 << PP_FORMAT_HTML,
 				    USUAL_ROWS, &destinations));
 	PP_EACH (to, &destinations)
-		has_table |= to->format <= PP_RENDER_MARKDOWN;
-	if (!has_table && request.options.by != PP_BY_FUNCTION)
+		*(to->format <= PP_RENDER_MARKDOWN ? &has_table : &has_stacks) = true;
+	if ((!has_table && request.options.by != PP_BY_FUNCTION) ||
+	    (has_stacks && pp_runs_compare_intervals(&request.runs)))
 		return pp_fail(
 			PP_ERROR_USAGE,
 			"stacks are always by function; narrow them with a filter such as --comm");
 	arguments->reads_code = pp_argument(arguments, "embed");
 	PP_TRY(pp_open_runs(arguments, pp_argument(arguments, "normalize"), &request.runs));
+	if (pp_runs_compare_intervals(&request.runs))
+		return pp_destinations_write(&destinations, write_diff, &request);
 	PP_TRY(pp_obstacles_refuse_unlike(&request.runs, request.allowed));
 	PP_TRY(pp_metric_options_read(arguments, pp_vector_last(&request.runs.results)->result,
 				      &request.metrics));
@@ -127,7 +152,7 @@ const struct pp_command pp_diff_command = {
 	.options =
 		(const struct pp_option[]){
 			{ "by", "KEY",
-			  "function (the default), module, line, process, thread or path" },
+			  "function (the default), module, line, process, thread, path, object, task or frame" },
 			{ "sort", "COLUMN", "order and judge by self (the default) or total cost" },
 			{ "normalize", NULL, "compare shares of each run's total, not real units" },
 			{ "format", "NAME",

@@ -25,7 +25,6 @@ static const struct {
 } other_lists[] = {
 	{ "task", pp_report_tasks },
 	{ "frame", pp_report_frames },
-	{ "object", pp_report_objects },
 	{ "frequency", pp_report_frequencies },
 	{ "sleep-state", pp_report_sleep_states },
 };
@@ -62,6 +61,10 @@ static struct pp_error *read_subject(const struct pp_arguments *arguments,
 		names[i] = i < PP_GROUP_BY_COUNT ? pp_group_by_names[i] :
 						   other_lists[i - PP_GROUP_BY_COUNT].name;
 	PP_TRY(pp_argument_choice(arguments, "by", names, PP_COUNT(names), &by));
+	if (by == PP_BY_OBJECT && options->view != PP_VIEW_FLAT)
+		return pp_fail(PP_ERROR_USAGE,
+			       "--%s cannot be by object; use --event wait-time instead",
+			       view_names[options->view]);
 	if (by < PP_GROUP_BY_COUNT) {
 		options->by = by;
 		return NULL;
@@ -69,10 +72,6 @@ static struct pp_error *read_subject(const struct pp_arguments *arguments,
 	*query = other_lists[by - PP_GROUP_BY_COUNT].query;
 	if (options->view == PP_VIEW_FLAT)
 		return NULL;
-	if (*query == pp_report_objects)
-		return pp_fail(PP_ERROR_USAGE,
-			       "--%s cannot be by object; use --event wait-time instead",
-			       view_names[options->view]);
 	return pp_fail(PP_ERROR_USAGE, "--%s cannot be by %s; narrow it with --during NAME instead",
 		       view_names[options->view], names[by]);
 }
@@ -122,9 +121,10 @@ static struct pp_error *report_cost(struct pp_arguments *arguments)
 	PP_LOCAL(pp_reading_session) session = { 0 };
 	PP_LOCAL(pp_metrics) metrics = { 0 };
 	PP_LOCAL(pp_document) document = { 0 };
-	PP_TRY(pp_reading_session_init(&session, arguments, arguments->operands.data[0],
-				       query == pp_report ? PP_ONE_EVENT : PP_ANY_EVENT));
-	if (query == pp_report_objects && !pp_argument(arguments, "event"))
+	PP_TRY(pp_reading_session_init(
+		&session, arguments, arguments->operands.data[0],
+		query == pp_report && options.by != PP_BY_OBJECT ? PP_ONE_EVENT : PP_ANY_EVENT));
+	if (options.by == PP_BY_OBJECT && !pp_argument(arguments, "event"))
 		pp_select_waits(session.selection);
 	PP_TRY(pp_metric_options_read(arguments, session.result, &metrics));
 	options.metrics = &metrics;
@@ -159,7 +159,7 @@ static struct pp_error *read_concurrency(const struct pp_arguments *arguments,
 						 "depth", "sort", "metrics", "metric", "metrics-of",
 						 NULL },
 			  "and --concurrency exclude each other"));
-	PP_TRY(pp_argument_choice(arguments, "by", pp_group_by_names, PP_GROUP_BY_COUNT, &by));
+	PP_TRY(pp_argument_choice(arguments, "by", pp_group_by_names, PP_BY_CPU + 1, &by));
 	options->by = by;
 	PP_TRY(pp_argument_count(arguments, "target", &options->target));
 	if (pp_argument(arguments, "target") &&

@@ -1,5 +1,6 @@
 #include "convert/query/time/timeline.h"
 
+#include "convert/query/objects.h"
 #include "format/base/number.h"
 #include "tools/metric_options.h"
 #include "tools/printing.h"
@@ -44,6 +45,8 @@ static struct pp_error *run(struct pp_arguments *arguments)
 	PP_LOCAL(pp_document) document = { 0 };
 	PP_TRY(pp_reading_session_init(&session, arguments, arguments->operands.data[0],
 				       options.is_split ? PP_ONE_EVENT : PP_ANY_EVENT));
+	if (options.by == PP_BY_OBJECT && !pp_argument(arguments, "event"))
+		pp_select_waits(session.selection);
 	PP_TRY(pp_metric_options_read(arguments, session.result, &metrics));
 	options.metrics = &metrics;
 	PP_TRY(pp_timeline(session.selection, &options, &document));
@@ -64,7 +67,7 @@ const struct pp_command pp_timeline_command = {
 			{ "bucket", "TIME", "the width of a bucket, such as 100ms" },
 			{ "buckets", "N", "their number instead; the default is at most 60" },
 			{ "by", "KEY",
-			  "split the cost by function, module, line, process, thread or cpu" },
+			  "split the cost by function, module, line, process, thread, cpu or object" },
 			{ "series", "NAME",
 			  "only this counter, task or frame (repeats; * and ? match)" },
 			{ "rows", NULL, "show text as a row for each bucket" },

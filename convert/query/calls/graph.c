@@ -9,25 +9,12 @@ void pp_call_graph_deinit(struct pp_call_graph *graph)
 	pp_vector_deinit(&graph->first_edges);
 }
 
-static struct pp_error *function_at(const struct pp_result *result, uint32_t module,
-				    uint64_t address, uint32_t *function)
-{
-	const struct pp_symbols *symbols = &result->symbols;
-	size_t position = 0;
-	uint32_t site = pp_symbols_find(symbols, module, address, &position);
-	if (site == PP_NONE)
-		return pp_fail(PP_ERROR_DAMAGED, "%s: the symbol cache lacks one end of a call",
-			       result->name);
-	*function = symbols->sites.data[pp_symbols_outermost(symbols, site)].function;
-	return NULL;
-}
-
 static struct pp_error *add_call(const struct pp_result *result, const struct pp_call *call,
 				 struct pp_map *ids, struct pp_call_graph *graph)
 {
 	uint32_t caller = 0, callee = 0, id;
-	PP_TRY(function_at(result, call->caller_module, call->caller_address, &caller));
-	PP_TRY(function_at(result, call->callee_module, call->callee_address, &callee));
+	PP_TRY(pp_calls_function_at(result, call->caller_module, call->caller_address, &caller));
+	PP_TRY(pp_calls_function_at(result, call->callee_module, call->callee_address, &callee));
 	PP_TRY(pp_map_intern(ids, caller, callee, graph->edges.size, &id));
 	if (id >= graph->edges.size)
 		PP_TRY(pp_vector_push(&graph->edges, (struct pp_call_edge){ caller, callee }));
@@ -46,13 +33,13 @@ static int compare_edges(const void *left, const void *right)
 	return PP_ORDER(a->caller, b->caller) ?: PP_ORDER(a->callee, b->callee);
 }
 
-static struct pp_error *load(const struct pp_selection *selection, bool estimated,
-			     struct pp_call_graph *graph)
+struct pp_error *pp_call_graph_load(const struct pp_selection *selection,
+				    struct pp_call_graph *graph)
 {
 	struct pp_result *result = selection->result;
 	PP_AUTO_FREE pp_call_rows calls = { 0 };
 	PP_LOCAL(pp_map) ids = { 0 };
-	PP_TRY(pp_calls_load(result, estimated, &calls));
+	PP_TRY(pp_calls_load(result, false, &calls));
 	if (!calls.size)
 		return NULL;
 	PP_TRY(pp_symbol_cache_load(result));
@@ -67,18 +54,6 @@ static struct pp_error *load(const struct pp_selection *selection, bool estimate
 		PP_TRY(pp_vector_push(&graph->first_edges, edge));
 	}
 	return NULL;
-}
-
-struct pp_error *pp_call_graph_load(const struct pp_selection *selection,
-				    struct pp_call_graph *graph)
-{
-	return load(selection, false, graph);
-}
-
-struct pp_error *pp_call_graph_load_estimates(const struct pp_selection *selection,
-					      struct pp_call_graph *graph)
-{
-	return load(selection, true, graph);
 }
 
 /* Tarjan's search for strongly connected components, on stacks of its own. */

@@ -27,10 +27,6 @@ void pp_call_graph_deinit(struct pp_call_graph *graph);
 PP_MUST_USE struct pp_error *pp_call_graph_load(const struct pp_selection *selection,
 						struct pp_call_graph *graph);
 
-/** The same for the calls that branch stacks gave. Their edges have counts and no costs. */
-PP_MUST_USE struct pp_error *pp_call_graph_load_estimates(const struct pp_selection *selection,
-							  struct pp_call_graph *graph);
-
 /** Sets `cycles`, by function, to a number that those share which call each other in a circle. */
 PP_MUST_USE struct pp_error *pp_call_graph_cycles(const struct pp_call_graph *graph,
 						  pp_ids *cycles);

@@ -11,16 +11,17 @@ struct pp_error *pp_call_report_init(struct pp_call_report *calls,
 				     const struct pp_selection *selection,
 				     const struct pp_grouping *grouping)
 {
-	PP_LOCAL(pp_call_graph) estimates = { 0 };
+	const struct pp_call_graph *graph = &calls->graph;
+	const struct pp_event *event = pp_report_event(selection);
+	calls->lacks_stacks = event->kind == PP_EVENT_COUNTED && !event->has_stacks;
 	PP_TRY(pp_call_graph_load(selection, &calls->graph));
 	if (!pp_calls_apply(selection, grouping))
 		return NULL;
-	if (!calls->graph.edges.size)
-		PP_TRY(pp_call_graph_load_estimates(selection, &estimates));
-	calls->is_estimate = estimates.edges.size;
-	const struct pp_call_graph *graph = calls->is_estimate ? &estimates : &calls->graph;
-	if (!graph->edges.size)
+	if (!graph->edges.size) {
+		PP_TRY(pp_calls_estimate(selection, &calls->counts));
+		calls->is_estimate = calls->counts.size;
 		return NULL;
+	}
 	PP_TRY(pp_vector_resize(&calls->counts, graph->first_edges.size - 1));
 	PP_EACH (edge, &graph->edges)
 		pp_add(&calls->counts.data[edge->callee], edge->count);
@@ -48,28 +49,17 @@ static struct pp_error *note_cycles(const struct pp_call_graph *graph, struct pp
 	return NULL;
 }
 
-/* Such a profile may have no calls either: cachegrind counts none, and `strip` removes them. */
-static bool has_callgrind_source(const struct pp_profile *profile)
-{
-	PP_EACH (source, &profile->sources)
-		if (!strcmp(source->format, "callgrind"))
-			return true;
-	return false;
-}
-
 struct pp_error *pp_call_report_columns(const struct pp_call_report *calls,
 					const struct pp_grouping *grouping,
 					struct pp_document *document, struct pp_table *table)
 {
 	if (calls->is_estimate) {
 		PP_TRY(PP_COLUMNS(table, { "estimated_calls", "Est. calls", PP_STYLE_QUANTITY }));
-		return pp_document_note(document,
-					"Calls are estimated from branch stacks, for each function "
-					"in the whole run. Rare calls may be missed.");
+		return pp_document_note(document, PP_ESTIMATED_CALLS_NOTE);
 	}
 	if (calls->counts.size)
 		return PP_COLUMNS(table, CALLS_COLUMN) ?: note_cycles(&calls->graph, document);
-	if (!pp_grouping_is_of_code(grouping) || !has_callgrind_source(&grouping->result->profile))
+	if (!pp_grouping_is_of_code(grouping) || !calls->lacks_stacks)
 		return NULL;
 	return pp_document_note(
 		document, "The profile has no stacks, so these totals leave out callees%s.",
@@ -80,9 +70,7 @@ struct pp_error *pp_call_report_cells(const struct pp_call_report *calls, uint32
 				      struct pp_table *table)
 {
 	if (calls->is_estimate)
-		return PP_CELLS(table, key < calls->counts.size ?
-					       pp_integer_unless(calls->counts.data[key], 0) :
-					       pp_null());
+		return PP_CELLS(table, pp_integer_unless(pp_call_count(&calls->counts, key), 0));
 	return key < calls->counts.size ? PP_CELLS(table, pp_integer(calls->counts.data[key])) :
 					  NULL;
 }

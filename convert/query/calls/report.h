@@ -1,14 +1,17 @@
 /* Counted calls in reports. For a profile without them, everything here adds nothing. */
 #pragma once
 
+#include "convert/query/calls/estimates.h"
 #include "convert/query/calls/graph.h"
 #include "convert/query/report.h"
 
 /** A zeroed one is empty. */
 struct pp_call_report {
 	struct pp_call_graph graph;
-	PP_VECTOR(int64_t) counts; /* by function, how often it was called; empty if not shown */
-	bool is_estimate;	   /* the counts are; `graph` is empty then */
+	pp_call_counts counts; /* by function, how often it was called; empty if not shown */
+	bool is_estimate;      /* the counts are; `graph` is empty then */
+	bool lacks_stacks;     /* of a counted event; cachegrind has no calls either, nor a stripped
+				  result */
 };
 
 PP_MUST_USE struct pp_error *pp_call_report_init(struct pp_call_report *calls,

@@ -228,6 +228,22 @@ static struct pp_error *report(const struct pp_selection *selection,
 	return add_notes(&intervals, document);
 }
 
+struct pp_error *pp_intervals_sum(const struct pp_selection *selection, bool are_tasks,
+				  pp_interval_sums *sums)
+{
+	PP_LOCAL(intervals) intervals = { { .selection = selection }, are_tasks };
+	PP_TRY(load(&intervals));
+	PP_TRY(measure(&intervals));
+	for (uint32_t key = 0; key < intervals.runs.size; key++) {
+		const struct durations *of = &intervals.durations.data[key];
+		if (of->count)
+			PP_TRY(pp_vector_push(
+				sums, (struct pp_interval_sum){ series_of(&intervals.subject, key),
+								of->count, of->sum_ns }));
+	}
+	return NULL;
+}
+
 struct pp_error *pp_report_tasks(const struct pp_selection *selection,
 				 const struct pp_report_options *options,
 				 struct pp_document *document)
