@@ -56,7 +56,11 @@ class Usage(Case):
                      "control R pause --format json", "metrics --pid 1",
                      "analysis list --knob stacks=none", "analysis show hotspots --repeat 2",
                      "analysis copy hotspots a.ini --duration 1",
-                     "diff R R -o a.svg -o a.md --format csv"):
+                     "diff R R -o a.svg -o a.md --format csv", "diff R R --title T",
+                     "diff R R -o a.svg --embed", "diff R R -o a.svg --sort total",
+                     "diff R R -o a.folded --metric CPI", "report R --depth 2",
+                     "report R --top-down --sort total", "report R --target 2",
+                     "import a.csv --into R --search-dir ."):
             words = line.replace("R", "run.profpack").split()
             self.assertIn(re.findall(r"--\S+", line)[-1] + " ", self.refused(*words), line)
 

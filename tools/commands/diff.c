@@ -107,6 +107,27 @@ static struct pp_error *write_diff(void *context, const struct pp_destination *t
 	return pp_destination_render(to, &document, stream);
 }
 
+static struct pp_error *refuse_unused_options(const struct pp_arguments *arguments,
+					      const pp_destinations *destinations)
+{
+	bool has_table = false, has_page = false, has_flame_graph = false;
+	PP_EACH (to, destinations) {
+		has_table |= to->format <= PP_RENDER_MARKDOWN;
+		has_page |= to->format == PP_FORMAT_HTML;
+		has_flame_graph |= to->format == PP_FORMAT_FLAME_GRAPH;
+	}
+	if (!has_table)
+		PP_TRY(PP_REFUSE_OPTIONS(arguments, "applies only to text, csv, json and markdown",
+					 "sort", "limit"));
+	if (!has_table && !has_page)
+		PP_TRY(pp_refuse_group(arguments, "applies only to tables and html",
+				       &pp_metric_options));
+	if (!has_page && !has_flame_graph)
+		PP_TRY(PP_REFUSE_OPTIONS(arguments, "applies only to html and flamegraph",
+					 "title"));
+	return has_page ? NULL : PP_REFUSE_OPTIONS(arguments, "applies only to html", "embed");
+}
+
 static struct pp_error *run(struct pp_arguments *arguments)
 {
 	PP_LOCAL(request) request = { .title = pp_argument(arguments, "title"),
@@ -128,6 +149,7 @@ static struct pp_error *run(struct pp_arguments *arguments)
 		return pp_fail(
 			PP_ERROR_USAGE,
 			"stacks are always by function; narrow them with a filter such as --comm");
+	PP_TRY(refuse_unused_options(arguments, &destinations));
 	arguments->reads_code = pp_argument(arguments, "embed");
 	PP_TRY(pp_open_runs(arguments, pp_argument(arguments, "normalize"), &request.runs));
 	if (pp_runs_compare_intervals(&request.runs))

@@ -49,7 +49,10 @@ static struct pp_error *read_view(const struct pp_arguments *arguments,
 		options->function =
 			view >= PP_VIEW_CALLERS ? pp_argument(arguments, view_names[view]) : NULL;
 	}
-	return NULL;
+	return options->view == PP_VIEW_FLAT ?
+		       PP_REFUSE_OPTIONS(arguments, "needs a tree, --callers or --callees",
+					 "depth") :
+		       PP_REFUSE_OPTIONS(arguments, "orders a flat list, not a tree", "sort");
 }
 
 static struct pp_error *read_subject(const struct pp_arguments *arguments,
@@ -92,24 +95,13 @@ static struct pp_error *read_order(const struct pp_arguments *arguments, bool is
 	return NULL;
 }
 
-/* The list ends with NULL. */
-static struct pp_error *refuse_any(const struct pp_arguments *arguments, const char *const *names,
-				   const char *cause)
-{
-	for (; *names; names++)
-		if (pp_argument(arguments, *names))
-			return pp_fail(PP_ERROR_USAGE, "--%s %s", *names, cause);
-	return NULL;
-}
-
 static struct pp_error *report_cost(struct pp_arguments *arguments)
 {
 	struct pp_report_options options = { 0 };
 	struct pp_printing printing;
 	report_query *query = pp_report;
-	PP_TRY(refuse_any(arguments,
-			  (const char *const[]){ "target", "class-limits", "table", NULL },
-			  "needs --concurrency"));
+	PP_TRY(PP_REFUSE_OPTIONS(arguments, "needs --concurrency", "target", "class-limits",
+				 "table"));
 	PP_TRY(read_view(arguments, &options));
 	PP_TRY(read_subject(arguments, &options, &query));
 	PP_TRY(read_order(arguments, query == pp_report, &options));
@@ -154,11 +146,9 @@ static struct pp_error *read_concurrency(const struct pp_arguments *arguments,
 					 struct pp_concurrency_options *options)
 {
 	unsigned by = PP_BY_FUNCTION;
-	PP_TRY(refuse_any(arguments,
-			  (const char *const[]){ "top-down", "bottom-up", "callers", "callees",
-						 "depth", "sort", "metrics", "metric", "metrics-of",
-						 NULL },
-			  "and --concurrency exclude each other"));
+	PP_TRY(PP_REFUSE_OPTIONS(arguments, "and --concurrency exclude each other", "top-down",
+				 "bottom-up", "callers", "callees", "depth", "sort", "metrics",
+				 "metric", "metrics-of"));
 	PP_TRY(pp_argument_choice(arguments, "by", pp_group_by_names, PP_BY_CPU + 1, &by));
 	options->by = by;
 	PP_TRY(pp_argument_count(arguments, "target", &options->target));
