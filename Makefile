@@ -102,6 +102,7 @@ install: all install-help-man install-help-bash install-help-zsh
 	install -D -m 755 $(BUILD)/profpack "$(DESTDIR)$(PREFIX)/bin/profpack"
 	install -D -m 644 -t "$(SHARE)/doc/profpack" README.md LICENSE
 	install -D -m 644 -t "$(SHARE)/doc/profpack/docs" docs/*
+	install -D -m 644 -t "$(SHARE)/doc/profpack/schemas/output" schemas/output/*
 
 uninstall:
 	rm -rf "$(DESTDIR)$(PREFIX)/bin/profpack" \

@@ -18,6 +18,9 @@ $(BUILD)/libprofpack.a: $(API_OBJECTS) $(BUILD)/internal.a
 	@rm -f $@
 	@$(AR) qcs $@ $(BUILD)/objects/libprofpack.o
 
+# The dynamic linker finds a library in /usr/local/lib only through its cache.
+REFRESH_LINKER = $(if $(filter /usr/%,$(DESTDIR)$(LIBDIR)),$(if $(DESTDIR),,-ldconfig))
+
 .PHONY: install-library uninstall-library
 install: install-library
 uninstall: uninstall-library
@@ -31,9 +34,11 @@ install-library: $(BUILD)/$(SONAME) $(BUILD)/libprofpack.a
 	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' \
 		-e 's|@LIBRARIES@|$(API_LIBRARIES)|' library/profpack.pc.in \
 		>"$(DESTDIR)$(LIBDIR)/pkgconfig/profpack.pc"
+	$(REFRESH_LINKER)
 
 uninstall-library:
 	rm -f "$(DESTDIR)$(PREFIX)/include/profpack.h" \
 		$(foreach name,$(SONAME) libprofpack.so libprofpack.a pkgconfig/profpack.pc,"$(DESTDIR)$(LIBDIR)/$(name)")
+	$(REFRESH_LINKER)
 
 -include $(API_OBJECTS:.o=.d)

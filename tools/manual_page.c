@@ -46,6 +46,11 @@ static void print_command(const struct pp_command *command)
 		printf("%s%s", i ? ", " : ".PP\nShared options: ", command->groups[i]->title);
 	if (command->groups[0])
 		puts(".");
+	if (command->print_more_help) {
+		puts(".nf");
+		command->print_more_help();
+		puts(".fi");
+	}
 }
 
 /* The first command that has the group. */
@@ -58,6 +63,29 @@ static const struct pp_command *first_user(const struct pp_option_group *group)
 	return NULL;
 }
 
+static void print_environment(void)
+{
+	static const char *const variables[][2] = {
+		{ "BROWSER", "The program that view starts." },
+		{ "DEBUGINFOD_URLS", "The servers that --debuginfod asks." },
+		{ "NO_COLOR", "Turns colour off." },
+		{ "PERF_BUILDID_DIR", "perf's cache of binaries; by default ~/.debug." },
+		{ "TMPDIR", "Where scratch files go." },
+		{ "XDG_CACHE_HOME",
+		  "view keeps its pages in profpack/pages there; by default ~/.cache." },
+		{ "XDG_CONFIG_HOME",
+		  "Your analysis types are in profpack/analyses there; by default ~/.config." },
+		{ "PROFPACK_RESULT, PROFPACK_DATA_DIR, PROFPACK_HOSTNAME",
+		  "Set by record for the program: the result's path for control, a folder whose CSV files are merged at the end, and the host's name." },
+	};
+	puts(".SH ENVIRONMENT");
+	for (size_t i = 0; i < PP_COUNT(variables); i++) {
+		printf(".TP\n%s\n", variables[i][0]);
+		print_roff(variables[i][1]);
+		putchar('\n');
+	}
+}
+
 void pp_print_manual_page(void)
 {
 	puts(".TH PROFPACK 1 \"\" \"profpack " PP_VERSION "\" \"User Commands\"\n.nh\n.ad l\n"
@@ -65,6 +93,7 @@ void pp_print_manual_page(void)
 	     ".SH SYNOPSIS\n\\fBprofpack\\fP \\fICOMMAND\\fP [\\fIARGUMENT\\fP...]\n"
 	     ".SH DESCRIPTION\n" PP_TAGLINE ".\n"
 	     "Every reading command takes such a result, or any file that can be imported.\n"
+	     "Options cannot be abbreviated, and take a second value only where it says that they repeat.\n"
 	     ".SH COMMANDS");
 	for (const struct pp_command *const *command = pp_commands; *command; command++)
 		print_command(*command);
@@ -81,8 +110,7 @@ void pp_print_manual_page(void)
 	puts(".SH EXIT STATUS\n.TP\n0\nDone.\n.TP\n1\ncheck found a regression, or verify found damage.\n"
 	     ".TP\n2\nBad usage, bad input, or a failed operation.\n"
 	     ".TP\n3\ncheck could not compare the runs or, with \\-\\-strict, could not decide.\n"
-	     ".PP\nrecord exits with the status of the program.\n"
-	     ".SH ENVIRONMENT\n.TP\nNO_COLOR\nTurns colour off.\n.TP\nTMPDIR\nWhere scratch files go.\n"
-	     ".TP\nDEBUGINFOD_URLS\nThe servers that \\-\\-debuginfod asks.\n"
-	     ".SH SEE ALSO\n\\fBperf\\-record\\fP(1), and the pages in share/doc/profpack.");
+	     ".PP\nrecord exits with the status of the program.");
+	print_environment();
+	puts(".SH SEE ALSO\n\\fBperf\\-record\\fP(1), and the pages in share/doc/profpack.");
 }
