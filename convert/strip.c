@@ -3,6 +3,7 @@
 #include "format/base/number.h"
 #include "format/base/permissions.h"
 #include "format/code.h"
+#include "format/connection.h"
 #include "format/origin.h"
 #include "format/publishing.h"
 #include "format/source_text.h"
@@ -196,20 +197,13 @@ static struct pp_error *strip_file(const char *path, const char *name, const boo
 static struct pp_error *copy(const char *path, const struct pp_observer *observer, const char *to)
 {
 	PP_AUTO(pp_result) *result = NULL;
-	PP_AUTO_FREE char *plain_path = NULL;
 	sqlite3 *db = NULL;
 	PP_TRY(pp_result_open(path, PP_ACCESS_READ, observer, &result));
-	PP_TRY(pp_format(&plain_path, "%s%s", *to == '/' ? "" : "./", to));
-	sqlite3_backup *backup = NULL;
-	if (!sqlite3_open_v2(plain_path, &db, SQLITE_OPEN_READWRITE, NULL) &&
-	    !sqlite3_exec(db, "PRAGMA journal_mode = OFF", NULL, NULL, NULL))
-		backup = sqlite3_backup_init(db, "main", result->db, "main");
-	int status = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(db);
-	sqlite3_backup_finish(backup);
+	struct pp_error *error = pp_connection_open(to, SQLITE_OPEN_READWRITE, &db)	  ?:
+					 pp_database_run(db, "PRAGMA journal_mode = OFF") ?:
+					 pp_connection_copy(result->db, db);
 	sqlite3_close_v2(db);
-	return status == SQLITE_DONE ?
-		       NULL :
-		       pp_fail(PP_ERROR_SYSTEM, "cannot copy %s: %s", path, sqlite3_errstr(status));
+	return pp_error_prefix(error, "cannot copy %s", path);
 }
 
 static struct pp_error *add_sizes(struct pp_document *document, const char *name,

@@ -21,5 +21,4 @@ struct pp_number pp_render_rounded(const struct pp_column *column, const struct 
 /* The parts of pp_render(). */
 PP_MUST_USE struct pp_error *pp_render_for_people(const struct pp_document *document, bool markdown,
 						  bool colour, FILE *stream);
-void pp_render_csv(const struct pp_table *table, FILE *stream);
 void pp_render_json(const struct pp_document *document, FILE *stream);

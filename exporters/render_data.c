@@ -44,7 +44,7 @@ static void write_csv_row(const struct pp_table *table, const struct pp_value *r
 	fputc('\n', stream);
 }
 
-void pp_render_csv(const struct pp_table *table, FILE *stream)
+static void render_csv(const struct pp_table *table, FILE *stream)
 {
 	write_csv_row(table, NULL, stream);
 	for (size_t row = 0; row < pp_table_rows(table); row++)
@@ -130,6 +130,6 @@ struct pp_error *pp_render(const struct pp_document *document, enum pp_render_fo
 	else if (format != PP_RENDER_CSV)
 		return pp_render_for_people(document, format == PP_RENDER_MARKDOWN, colour, stream);
 	else if (document->tables.size)
-		pp_render_csv(document->tables.data[0], stream);
+		render_csv(document->tables.data[0], stream);
 	return NULL;
 }

@@ -1,7 +1,7 @@
 #include "format/publishing.h"
 
 #include "format/base/locked_files.h"
-#include "format/database.h"
+#include "format/connection.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -11,14 +11,14 @@
  */
 static struct pp_error *keep_writers_out(const char *path, sqlite3 **old)
 {
-	PP_AUTO_FREE char *plain_path = NULL;
-	PP_TRY(pp_format(&plain_path, "%s%s", *path == '/' ? "" : "./", path));
-	int status = sqlite3_open_v2(plain_path, old, SQLITE_OPEN_READWRITE, NULL) ?:
-			     sqlite3_busy_timeout(*old, PP_BUSY_WAIT_MS)	   ?:
-			     sqlite3_exec(*old, "BEGIN IMMEDIATE", NULL, NULL, NULL);
-	if (status != SQLITE_BUSY && status != SQLITE_NOMEM && status != SQLITE_IOERR)
-		return NULL;
-	return pp_error_prefix(pp_database_fail(*old), "%s", path);
+	struct pp_error *error = pp_connection_open(path, SQLITE_OPEN_READWRITE, old) ?:
+					 pp_database_run(*old, "BEGIN IMMEDIATE");
+	int status = sqlite3_errcode(*old);
+	if (!error || error->code == PP_ERROR_MEMORY || status == SQLITE_BUSY ||
+	    status == SQLITE_IOERR)
+		return pp_error_prefix(error, "%s", path);
+	pp_error_destroy(error);
+	return NULL;
 }
 
 /* SQLite would take a journal of that name for the new file's, and write its pages there. */

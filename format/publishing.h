@@ -3,8 +3,5 @@
 
 #include "format/base/file.h"
 
-/** How long a command waits for another one that uses the same result. */
-#define PP_BUSY_WAIT_MS 10000
-
 /** As pp_output_commit(), for a closed database. It waits for a writer of the old result. */
 PP_MUST_USE struct pp_error *pp_result_publish(struct pp_output *output, bool replace);

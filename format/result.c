@@ -2,6 +2,7 @@
 
 #include "format/base/locked_files.h"
 #include "format/checksum.h"
+#include "format/connection.h"
 #include "format/migration.h"
 #include "format/publishing.h"
 
@@ -52,16 +53,11 @@ void pp_result_destroy(struct pp_result *result)
 /* A received file chooses its own schema, so nothing in it may run: no trigger, and no view. */
 static struct pp_error *open_database(struct pp_result *result, const char *path, int flags)
 {
-	/* With a directory in front, SQLite cannot take the name for a URI or for ":memory:". */
-	PP_AUTO_FREE char *plain_path = NULL;
-	PP_TRY(pp_format(&plain_path, "%s%s", *path && *path != '/' ? "./" : "", path));
-	if (sqlite3_open_v2(plain_path, &result->db, flags | SQLITE_OPEN_NOMUTEX, NULL))
-		return pp_database_fail(result->db);
+	PP_TRY(pp_connection_open(path, flags, &result->db));
 	sqlite3_db_config(result->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
 	sqlite3_db_config(result->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 	sqlite3_db_config(result->db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
 	sqlite3_db_config(result->db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-	sqlite3_busy_timeout(result->db, PP_BUSY_WAIT_MS);
 	return pp_database_run(result->db, "PRAGMA cell_size_check = ON");
 }
 
@@ -134,11 +130,7 @@ static struct pp_error *check_version(struct pp_result *result, enum pp_access a
 static struct pp_error *copy_from(sqlite3 *file, struct pp_result *result)
 {
 	PP_TRY(open_database(result, "", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE));
-	sqlite3_backup *backup = sqlite3_backup_init(result->db, "main", file, "main");
-	int status = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
-	sqlite3_backup_finish(backup);
-	return status == SQLITE_DONE ? pp_database_run(result->db, "BEGIN") :
-				       pp_database_fail(result->db);
+	return pp_connection_copy(file, result->db) ?: pp_database_run(result->db, "BEGIN");
 }
 
 static struct pp_error *bring_up_to_date(struct pp_result *result, enum pp_access access,

@@ -168,16 +168,3 @@ size_t pp_input_mark_size(const struct pp_input *input)
 {
 	return pp_starts_with((const char *)input->prefix.data, "\xef\xbb\xbf") ? 3 : 0;
 }
-
-struct pp_error *pp_input_text(const struct pp_input *input, FILE **stream)
-{
-	off_t start = lseek(input->fd, (off_t)pp_input_mark_size(input), SEEK_SET);
-	int fd = start < 0 ? -1 : fcntl(input->fd, F_DUPFD_CLOEXEC, 0);
-	if (fd < 0)
-		return pp_fail_errno("cannot read %s", input->name);
-	*stream = fdopen(fd, "rb");
-	if (*stream)
-		return NULL;
-	close(fd);
-	return pp_out_of_memory();
-}

@@ -40,6 +40,3 @@ PP_MUST_USE struct pp_error *pp_input_load(const struct pp_input *input, uint64_
 
 /** The length of the byte-order mark that the input starts with: 0 or 3. */
 size_t pp_input_mark_size(const struct pp_input *input);
-
-/** Opens a stream at the start of the text, past any byte-order mark. The caller closes it. */
-PP_MUST_USE struct pp_error *pp_input_text(const struct pp_input *input, FILE **stream);

@@ -89,8 +89,6 @@ PP_MUST_USE struct pp_error *pp_search_lists(struct pp_binary *binary);
 PP_MUST_USE struct pp_error *pp_search_note(struct pp_binary *binary, const char *path,
 					    struct pp_error *refusal);
 
-bool pp_search_has_seen(const struct pp_binary *binary, const char *path);
-
 /** Yields the build id's entry in perf's build-id cache, or NULL. It is the binary's. */
 PP_MUST_USE struct pp_error *pp_search_perf_cache(struct pp_binary *binary, const char *id,
 						  const char **entry);

@@ -38,7 +38,8 @@ void pp_scopes_deinit(struct pp_scopes *scopes)
 	pp_strings_deinit(&scopes->strings);
 }
 
-size_t pp_scopes_point_from(const struct pp_scopes *scopes, uint64_t link_address)
+/* The index of the first point at or above the address. */
+static size_t point_from(const struct pp_scopes *scopes, uint64_t link_address)
 {
 	size_t first = 0;
 	for (size_t end = scopes->points.size; first < end;) {
@@ -70,7 +71,7 @@ static struct pp_point *next_covered(const struct sweep *sweep, struct covered *
 		if (covered->range <= 0)
 			return NULL;
 		bool discarded = start < sweep->dwarf->elf->first_code_address;
-		covered->next = discarded ? out->points.size : pp_scopes_point_from(out, start);
+		covered->next = discarded ? out->points.size : point_from(out, start);
 	}
 	return &out->points.data[covered->next++];
 }
@@ -316,7 +317,7 @@ static struct pp_error *place_line(void *context, const struct pp_line_row *row)
 	struct sweep *sweep = context;
 	struct pp_scopes *out = sweep->out;
 	if (row->start != sweep->last_address)
-		sweep->next_point = pp_scopes_point_from(out, row->start);
+		sweep->next_point = point_from(out, row->start);
 	sweep->last_address = row->end;
 	for (; sweep->next_point < out->points.size &&
 	       out->points.data[sweep->next_point].link_address < row->end;

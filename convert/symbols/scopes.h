@@ -42,9 +42,6 @@ void pp_scopes_deinit(struct pp_scopes *scopes);
 PP_MUST_USE struct pp_error *pp_scopes_sweep(struct pp_scopes *scopes, struct pp_dwarf *dwarf,
 					     struct pp_symbols *symbols);
 
-/** The index of the first point at or above the address. */
-size_t pp_scopes_point_from(const struct pp_scopes *scopes, uint64_t link_address);
-
 static inline uint32_t pp_scopes_outermost(const struct pp_scopes *scopes, uint32_t scope)
 {
 	while (scopes->scopes.data[scope].parent != PP_NONE)

@@ -19,7 +19,7 @@ enum lead {
 	AS_SHARED_PART,
 };
 
-bool pp_search_has_seen(const struct pp_binary *binary, const char *path)
+static bool has_seen(const struct pp_binary *binary, const char *path)
 {
 	PP_EACH (candidate, &binary->candidates)
 		if (candidate->outcome != PP_CANDIDATE_REFUSED && !strcmp(candidate->path, path))
@@ -149,7 +149,7 @@ static struct pp_error *try_path(struct pp_binary *binary, enum lead lead, const
 		path = NULL;
 		return pp_out_of_memory();
 	}
-	if (pp_search_has_seen(binary, path) || (lead == AS_SHARED_PART && binary->shared))
+	if (has_seen(binary, path) || (lead == AS_SHARED_PART && binary->shared))
 		return NULL;
 	PP_AUTO(pp_elf) *elf = NULL;
 	struct pp_error *refusal = pp_elf_open(path, &elf) ?: judge(binary, elf, lead);

@@ -96,7 +96,8 @@ struct pp_error *pp_page_finish(struct pp_page *page)
 	return NULL;
 }
 
-struct pp_error *pp_page_add(struct pp_page *page, const char *name, const void *bytes, size_t size)
+static struct pp_error *add_part(struct pp_page *page, const char *name, const void *bytes,
+				 size_t size)
 {
 	PP_LOCAL(pp_page_text) packed = { 0 };
 	PP_AUTO(pp_gzip) *gzip = NULL;
@@ -114,13 +115,13 @@ struct pp_error *pp_page_add(struct pp_page *page, const char *name, const void 
 struct pp_error *pp_page_add_text(struct pp_page *page, const char *name, struct pp_page_text *text)
 {
 	PP_TRY(flush_text(text));
-	return pp_page_add(page, name, text->data, text->size);
+	return add_part(page, name, text->data, text->size);
 }
 
 struct pp_error *pp_page_add_column(struct pp_page *page, const char *name,
 				    struct pp_buffer *column)
 {
-	PP_TRY(pp_page_add(page, name, column->data, column->size));
+	PP_TRY(add_part(page, name, column->data, column->size));
 	column->size = 0;
 	return NULL;
 }

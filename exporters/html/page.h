@@ -34,8 +34,6 @@ void pp_page_deinit(struct pp_page *page);
 
 PP_MUST_USE struct pp_error *pp_page_finish(struct pp_page *page);
 
-PP_MUST_USE struct pp_error *pp_page_add(struct pp_page *page, const char *name, const void *bytes,
-					 size_t size);
 PP_MUST_USE struct pp_error *pp_page_add_text(struct pp_page *page, const char *name,
 					      struct pp_page_text *text);
 

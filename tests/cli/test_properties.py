@@ -1,8 +1,10 @@
 """What holds for every profile, tried on seeded random ones. PROPERTY_SEEDS sets how many."""
+import csv
+import gzip
 import json
 import os
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 
 from support import pprof
 from support.case import Case
@@ -82,6 +84,29 @@ class Properties(Case):
                                       for profile in page["profiles"] for stack, weight
                                       in zip(profile["samples"], profile["weights"])),
                              costs_of(samples))
+        self.for_random_profiles(check)
+
+    def test_the_tables_hold_every_stack(self):
+        def table(name):
+            with gzip.open(self.folder / f"out/{name}.csv.gz", "rt", encoding="utf-8") as text:
+                return list(csv.DictReader(text))
+
+        def check(path, samples, _):
+            self.profpack("export", path, "--format", "tables", "-o", "out", "--force")
+            names = {row["function_id"]: row["function"] for row in table("functions")}
+            stacks = defaultdict(list)
+            for row in sorted(table("stacks"), key=lambda row: -int(row["depth"])):
+                stacks[row["stack_id"]].append(names[row["function_id"]])
+            self.assertEqual(costs_of((";".join(stacks[row["stack_id"]]), int(row["value"]))
+                                      for row in table("samples")), costs_of(samples))
+        self.for_random_profiles(check)
+
+    def test_a_recording_comes_back_from_a_merged_result(self):
+        def check(path, samples, dice):
+            recording = self.write("other.data", as_perf(samples, dice))
+            self.profpack("merge", path, recording, "-o", "both", "--force")
+            done = self.profpack("export", "both", "--format", "perf", "--source-id", 1)
+            self.assertEqual(done.stdout, recording.read_bytes())
         self.for_random_profiles(check)
 
     def test_merging_adds_and_stripping_keeps(self):

@@ -2,11 +2,17 @@
 import re
 import shutil
 
-from support.case import FIXTURES
+from support.case import FIXTURES, ROOT
 from support.installed import BUILD, InstalledCase
 
 READER = BUILD / "reader" / "profpack"
 FIXTURE = FIXTURES / "wordcount"
+# Headers of C and POSIX, getopt.h, and those of libraries that other systems have too.
+PORTABLE = set("""
+    assert ctype dirent errno fcntl float fnmatch getopt iconv inttypes limits math pthread regex
+    signal spawn stdarg stdatomic stdbool stddef stdint stdio stdlib string strings sys/mman
+    sys/stat sys/types sys/wait time unistd capstone/capstone csv ini jansson libiberty/demangle md5
+    protobuf-c/protobuf-c sqlite3 utf8proc xxhash zlib zstd zstd_errors""".split())
 
 
 class Reader(InstalledCase):
@@ -29,6 +35,10 @@ class Reader(InstalledCase):
         self.assertNotRegex(self.execute("readelf", "-d", READER).text, "libdw|libelf|libpfm")
         sources = re.findall(r"objects/(\S+)\.o", self.make("-n", "-B", "reader").text)
         self.assertIn("convert/compare/diff", sources)
-        for source in set(sources):
-            self.assertNotRegex((BUILD / "objects" / f"{source}.d").read_text(),
-                                "tools/collector|tools/preload|convert/symbols/(elf|dwarf)", source)
+        files = {name for source in sources for name in re.findall(
+            r"(\S+\.[ch])\s", (BUILD / "objects" / f"{source}.d").read_text())}
+        self.assertIn("format/result.h", files)
+        for name in files:
+            self.assertNotRegex(name, "tools/collector|tools/preload|convert/symbols/(elf|dwarf)")
+            included = re.findall(r"#\s*include <(.+)\.h>", (ROOT / name).read_text())
+            self.assertLessEqual(set(included), PORTABLE, name)

@@ -5,9 +5,10 @@ from collections import Counter
 
 from support import perfdata, pprof, timed
 from support.case import FIXTURES
+from support.listings import WORK, ListingCase
 from support.perfdata import Event, Program, Recording
-from support.programs import ProgramCase, sampled
-from support.reader import Result, decode, rows_of, stacks_of
+from support.programs import sampled
+from support.reader import Result, code_of, decode, rows_of, stacks_of
 from support.snapshots import UnwindingTests
 from support.tagged import tagged_profile
 from support.timed import TimedCase, clock
@@ -15,7 +16,7 @@ from support.timed import TimedCase, clock
 SUMS = ("samples", "self", "total_samples", "total")
 
 
-class Specification(TimedCase, ProgramCase):
+class Specification(TimedCase, ListingCase):
     arch, compiler, runner, root = UnwindingTests.arch, "gcc", (), ""
     snapshot = UnwindingTests.snapshot
 
@@ -150,6 +151,26 @@ class Specification(TimedCase, ProgramCase):
                          [run.BASE, 0x4000000, 0])
         self.assertEqual(result.tables["module"][mapping["module"]]["path"], run.path)
         self.assertEqual(result.attachments("symbols"), [b"0 100 main\n"])
+
+    def test_embedded_code_and_source(self):
+        elf = self.program()
+        result = Result(self.imported(self.usual(elf), "--embed"))
+        listing = self.listing(elf, "work")
+        (content,) = result.attachments("code")
+        code, lines = code_of(content)[listing[0].address]
+        offset, address, _ = elf.segments[0]
+        self.assertEqual(code, elf.path.read_bytes()[listing[0].address - address + offset:]
+                         [:elf.sizes["work"]])
+        for row in listing:
+            span = max(start for start in lines if start <= row.address - listing[0].address)
+            self.assertEqual(lines[span], row.chain[0][1])
+        (source,) = result.attachments("source")
+        match, *numbered = source.decode().splitlines()
+        self.assertIn(match, ("verified", "unverified"))
+        self.assertLessEqual(set(numbered), {
+            f"{number} {text}" for number, text in enumerate(WORK.read_text().split("\n"), 1)})
+        self.assertLessEqual({row.chain[0][1] for row in listing},
+                             {int(text.split()[0]) for text in numbered})
 
     def test_counted_calls(self):
         result = Result(self.imported("# callgrind format\nevents: Ir\nob=app\nfn=main\n1 1\n"

@@ -2,6 +2,7 @@
 import sqlite3
 from contextlib import closing
 
+from support import timed
 from support.perfdata import Program
 
 RESULT = "damaged.profpack"
@@ -16,6 +17,10 @@ OTHERS = (("report", RESULT, "--top-down", "--ignore-damage"), ("info", RESULT, 
           ("sql", RESULT, "SELECT * FROM samples", "--ignore-damage"),
           ("annotate", RESULT, "f", "--ignore-damage"), ("timeline", RESULT, "--ignore-damage"),
           ("diff", RESULT, RESULT, "--ignore-damage"), ("trend", RESULT),
+          ("export", RESULT, "--format", "html", "--ignore-damage"),
+          ("metrics", RESULT, "--ignore-damage"), ("log", RESULT), ("sources", RESULT),
+          ("strip", RESULT, "--list"), ("strip", RESULT, "--raw", "-o", "bare", "--force"),
+          ("import", "more.csv", "--into", RESULT),
           ("merge", RESULT, "-o", "merged.profpack", "--force"), ("resolve", RESULT))
 
 
@@ -51,6 +56,7 @@ class DamageTests:
         """Returns the bytes of a sound result, and remembers what the readers say of it."""
         content = self.imported(small_recording(), "--label", "run=1").read_bytes()
         self.write(RESULT, content)
+        self.write("more.csv", timed.intervals(("load", 0, 1)))
         self.answers = [self.profpack(*words).stdout for words in READERS]
         return content
 

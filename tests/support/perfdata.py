@@ -65,8 +65,9 @@ class Recording:
                 (CPU, self.pack("II", cpu, 0)), (IDENTIFIER, self.words(event + 1)))
         self.add(kind, body, misc)
 
-    def mmap(self, path, start, size, offset=0, pid=PID, time=0, build_id=None, inode=0):
-        identity = self.pack("IIQQ", 8 if inode else 0, 0, inode, 0)
+    def mmap(self, path, start, size, offset=0, pid=PID, time=0, build_id=None, inode=0,
+             generation=0):
+        identity = self.pack("IIQQ", 8 if inode else 0, 0, inode, generation)
         if build_id:
             identity = bytes([len(build_id), 0, 0, 0]) + build_id.ljust(20, b"\0")
         body = self.pack("ii", pid, pid) + self.words(start, size, offset) + identity

@@ -46,6 +46,13 @@ class Cursor:
         number = self.varint()
         return number >> 1 ^ -(number & 1)
 
+    def text(self):
+        return self.take(self.content.index(0, self.at) - self.at + 1)[:-1].decode()
+
+    def items(self, *fields):
+        """A list of a code attachment. A field is a method that reads it."""
+        return [tuple(field() for field in fields) for _ in range(self.varint())]
+
 
 def decode(encoding, count, content):
     if encoding == 0 or not count:
@@ -110,6 +117,21 @@ def snapshots_of(chunk):
         stack = block(row["size"], stack, row["stack_address"] - address)
         bases[thread] = registers, stack, row["stack_address"]
         yield {**row, "registers": registers, "stack": stack}
+
+
+def code_of(content):
+    """An attachment's ranges by link address: the bytes, and each span's offset and line."""
+    cursor, ranges = Cursor(content), {}
+    number, text = cursor.varint, cursor.text
+    number(), number(), cursor.items(text), cursor.items(text, number, number)
+    lines = [line for _, _, line, _ in cursor.items(*[number] * 4)]
+    cursor.items(text, *[number] * 4)
+    for _, link_address, size, _, steps in cursor.items(
+            *[number] * 4, lambda: cursor.items(number, cursor.signed)):
+        offsets, sites = map(accumulate, zip(*steps))
+        ranges[link_address] = cursor.take(size), dict(zip(offsets, (lines[n] for n in sites)))
+    assert not cursor.left()
+    return ranges
 
 
 class Result:
@@ -185,10 +207,12 @@ class Recipe:
         self.samples = list(zip(rows_of(chunk, "samples"), stacks_of(chunk)))
         self.snapshots, self.biases = snapshots_of(chunk), defaultdict(int)
         self.out, self.order, self.next_sample = bytearray(), "little", 0
+        self.taken = set()
 
     def run(self):
         while self.steps.left():
             (step,) = self.steps.take(1)
+            self.taken.add(step)
             (self.frame_step if 10 <= step <= 14 else self.step)(step)
         checksum = XXHASH.XXH3_64bits(bytes(self.out), ctypes.c_size_t(len(self.out)))
         assert struct.pack("<Q", checksum) == self.chunk["origin.checksum"]

@@ -134,10 +134,6 @@ PP_MUST_USE struct pp_error *pp_binding_explain(const struct pp_binding *binding
 						const struct pp_outcome *outcome,
 						const char **cause);
 
-/** Adds notes that explain empty and flagged cells. */
-PP_MUST_USE struct pp_error *pp_binding_notes(const struct pp_binding *binding,
-					      struct pp_document *document);
-
 /**
  * Adds those notes, and the table "metrics": each definition, its value for the whole selection,
  * and its formula as data ("steps"; see docs/metrics.md).

@@ -100,7 +100,9 @@ static struct pp_error *note_metric(const struct pp_binding *binding, size_t sho
 				bound->failures, bound->failures == 1 ? "row" : "rows", cause);
 }
 
-struct pp_error *pp_binding_notes(const struct pp_binding *binding, struct pp_document *document)
+/* Adds notes that explain empty and flagged cells. */
+static struct pp_error *explain_cells(const struct pp_binding *binding,
+				      struct pp_document *document)
 {
 	if (binding->bound.size && !binding->shown.size)
 		return pp_document_note(document,
@@ -230,7 +232,7 @@ struct pp_error *pp_binding_describe(struct pp_binding *binding, struct pp_docum
 		PP_TRY(row_for_people(pp_binding_metric(binding, i),
 				      &binding->bound.data[binding->shown.data[i]].overall,
 				      document, table));
-	return pp_binding_notes(binding, document);
+	return explain_cells(binding, document);
 }
 
 static struct pp_error *add_remark(const struct pp_buffer *remark, struct pp_document *document,

@@ -1,0 +1,138 @@
+#include "tools/collector/account.h"
+
+#include "format/base/number.h"
+
+#include <inttypes.h>
+
+static struct pp_error *describe_plan(const struct pp_plan *plan, struct pp_raw *raw)
+{
+	const struct pp_analysis *analysis = &plan->analysis;
+	PP_TRY(pp_raw_property(raw, PP_PROPERTY_COMMAND, "%s",
+			       pp_buffer_text(&plan->command_line)));
+	PP_TRY(pp_raw_property(raw, PP_PROPERTY_ANALYSIS, "%s", analysis->name));
+	for (size_t id = 0; id < PP_KNOB_COUNT; id++) {
+		PP_AUTO_FREE char *key = NULL;
+		PP_TRY(pp_format(&key, "knob.%s", pp_knobs[id].name));
+		PP_TRY(pp_raw_property(raw, key, "%s", analysis->values[id].text));
+	}
+	PP_EACH (label, &plan->labels) {
+		PP_AUTO_FREE char *pair = NULL;
+		PP_TRY(pp_format(&pair, "%s", *label));
+		pair[strcspn(pair, "=")] = '\0';
+		PP_TRY(pp_raw_note(raw, PP_NOTE_LABEL, 0, pair, strlen(*label) + 1, NULL, 0));
+	}
+	for (size_t i = 0; i < plan->metric_texts.size; i++) {
+		const char *name = pp_base_name(analysis->metric_files.data[i]);
+		const struct pp_buffer *text = &plan->metric_texts.data[i];
+		PP_TRY(pp_raw_note(raw, PP_NOTE_METRICS, 0, name, strlen(name) + 1, text->data,
+				   text->size));
+	}
+	return NULL;
+}
+
+static struct pp_error *describe_mode(struct pp_collection *collection)
+{
+	const struct pp_session *session = collection->session;
+	const struct pp_analysis *analysis = &collection->plan->analysis;
+	struct pp_raw *raw = &collection->raw;
+	bool in_user_mode = session->mode == PP_MODE_USER;
+	PP_TRY(pp_raw_property(raw, "sampling_mode", in_user_mode ? "user" : "kernel"));
+	PP_TRY(pp_raw_property(raw, "kernel_sampled",
+			       collection->events.sees_kernel ? "yes" : "no"));
+	if (in_user_mode && pp_knob(analysis, PP_KNOB_SAMPLING_MODE) == PP_MODE_AUTO)
+		PP_TRY(pp_raw_warn(raw, "%s; sampling in user mode, with a preloaded library",
+				   session->access.refusal));
+	if (in_user_mode && pp_knob(analysis, PP_KNOB_CONTEXT_SWITCHES))
+		PP_TRY(pp_raw_warn(raw, "user mode sees no context switches"));
+	if (pp_knob(analysis, PP_KNOB_STACKS) == PP_STACKS_COPIED && !PP_REGISTER_MASK)
+		PP_TRY(pp_raw_warn(raw,
+				   "copied stacks need x86-64 or AArch64; using frame pointers"));
+	PP_EACH (event, &collection->events.list)
+		if (event->attr.type == PERF_TYPE_SOFTWARE && event->attr.exclude_kernel &&
+		    (event->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		     event->attr.config == PERF_COUNT_SW_CPU_MIGRATIONS))
+			PP_TRY(pp_raw_warn(raw,
+					   "%s happens only in the kernel, which is not sampled",
+					   event->name));
+	return pp_raw_log(raw, PP_LOG_INFO, "collecting %s, %s", analysis->name,
+			  in_user_mode ?
+				  "in user mode" :
+			  collection->events.sees_kernel ?
+				  "through perf_event_open" :
+				  "through perf_event_open; this user may not sample the kernel");
+}
+
+struct pp_error *pp_account_for_setup(struct pp_collection *collection)
+{
+	return describe_plan(collection->plan, &collection->raw) ?: describe_mode(collection);
+}
+
+static int64_t nanoseconds(struct timeval time)
+{
+	return time.tv_sec * PP_NS_PER_SECOND + time.tv_usec * 1000;
+}
+
+struct pp_error *pp_account_for_cpu_time(struct pp_collection *collection)
+{
+	enum { LEAST_INTERVALS = 50, LEAST_GAP_NS = 50000000 };
+	const struct pp_pipeline *pipeline = &collection->pipeline;
+	const struct rusage *usage = &collection->program.usage;
+	int64_t system_ns = nanoseconds(usage->ru_stime);
+	int64_t used_ns = nanoseconds(usage->ru_utime) + system_ns;
+	int64_t gap_ns = used_ns - (int64_t)(pipeline->cpu_ns & INT64_MAX);
+	if (!collection->events.has_cpu_time || pipeline->pauses.size || pipeline->has_lost ||
+	    collection->ending != PP_ENDING_BY_ITSELF || gap_ns < used_ns / 10 ||
+	    gap_ns < LEAST_GAP_NS ||
+	    gap_ns < LEAST_INTERVALS * (int64_t)pipeline->clock_attr.sample_period)
+		return NULL;
+	const char *reason =
+		collection->session->mode == PP_MODE_USER ?
+			"user mode misses the start of each process, and static or set-user-ID programs" :
+		!collection->events.sees_kernel && system_ns > gap_ns / 2 ?
+			"this user may not sample the kernel; --knob accurate-cpu-time=on counts that time" :
+			"set-user-ID programs get no sample, nor do threads shorter than the interval; --knob accurate-cpu-time=on counts those";
+	return pp_raw_warn(&collection->raw, "the samples cover %s of the %s of CPU time used: %s",
+			   pp_number_quantity((double)pipeline->cpu_ns, PP_UNIT_NANOSECONDS).text,
+			   pp_number_quantity((double)used_ns, PP_UNIT_NANOSECONDS).text, reason);
+}
+
+static struct pp_error *check_library(struct pp_collection *collection)
+{
+	enum { NOTABLE_STALLS = 50 };
+	const struct pp_channel *channel = collection->channel;
+	struct pp_raw *raw = &collection->raw;
+	if (!channel->programs)
+		PP_TRY(pp_raw_warn(
+			raw,
+			"%s did not load the preloaded library; %s a static or set-user-ID program",
+			collection->plan->program.data[0],
+			collection->session->mode == PP_MODE_USER ? "user mode cannot sample" :
+								    "nothing is traced in"));
+	if (channel->threads_without_timer)
+		PP_TRY(pp_raw_warn(
+			raw, "%" PRIu64 " threads got no timer, and so no samples ('ulimit -i')",
+			channel->threads_without_timer));
+	if (channel->lost_traces)
+		PP_TRY(pp_raw_warn(
+			raw,
+			"%" PRIu64
+			" traced calls were lost, so some waits and tasks are missing or too long",
+			channel->lost_traces));
+	if (channel->stalls >= NOTABLE_STALLS)
+		PP_TRY(pp_raw_warn(raw,
+				   "the program had to wait for the collector, for about %" PRIu64
+				   " ms; raise the knob buffer-size, or trace less",
+				   channel->stalls));
+	return NULL;
+}
+
+struct pp_error *pp_account_for_sampler(struct pp_collection *collection)
+{
+	struct pp_raw *raw = &collection->raw;
+	if (collection->channel)
+		PP_TRY(check_library(collection));
+	return collection->pipeline.has_lost ?
+		       pp_raw_warn(raw, "the buffers overflowed; raise the knob buffer-size or "
+					"sampling-interval, or lower stack-size") :
+		       NULL;
+}
