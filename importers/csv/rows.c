@@ -145,10 +145,10 @@ struct pp_error *pp_csv_read_rows(const struct pp_input *input, char separator, 
 	csv_init(&reader.parser, OPTIONS | CSV_STRICT);
 	csv_set_delim(&reader.parser, (unsigned char)separator);
 	csv_set_blk_size(&reader.parser, BLOCK_BYTES);
-	PP_TRY(pp_allocate(MAX_ROW_BYTES, &reader.text));
-	PP_TRY(pp_allocate(PP_CSV_MAX_COLUMNS, &reader.row.cells));
-	PP_TRY(pp_allocate(BLOCK_BYTES, &block));
 	uint64_t end = PP_MIN(input->size, byte_limit);
+	PP_TRY(pp_allocate(PP_MIN(end + 1, MAX_ROW_BYTES), &reader.text));
+	PP_TRY(pp_allocate(PP_MIN(end + 1, PP_CSV_MAX_COLUMNS), &reader.row.cells));
+	PP_TRY(pp_allocate(PP_MIN(end, BLOCK_BYTES), &block));
 	for (uint64_t at = pp_input_mark_size(input); at < end && !reader.row.stop;
 	     at += BLOCK_BYTES) {
 		size_t size = (size_t)PP_MIN(end - at, (uint64_t)BLOCK_BYTES);

@@ -1,0 +1,7 @@
+/* Callgrind's and Cachegrind's output. */
+#include "tests/fuzz/importing.h"
+
+void fuzz_target(struct fuzz_input *input)
+{
+	fuzz_import(input, "callgrind");
+}

@@ -1,0 +1,7 @@
+/* V8's .cpuprofile. */
+#include "tests/fuzz/importing.h"
+
+void fuzz_target(struct fuzz_input *input)
+{
+	fuzz_import(input, "cpuprofile");
+}
