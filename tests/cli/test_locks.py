@@ -72,8 +72,17 @@ class KernelMode(LocksCase):
             self.assertEqual((row["waiters"][0]["thread"], row["releasers"]), ("waiter", []))
 
     def test_cancellation(self):
-        lived = self.play("cancel")["cancel"][0]
-        self.assertTrue(0.1 * SECOND < self.objects()["tickets"]["self"] < lived + 0.1 * SECOND)
+        for scene, kind in (("cancel", "semaphore"), ("cancel-reading", "io")):
+            waited = self.play(scene)["cancelled"][0]
+            (row,) = self.objects("--focus", "until_cancelled", "--ignore", "clean_up").values()
+            self.assertEqual(row["kind"], kind)
+            self.assertAlmostEqual(row["self"], waited, delta=0.25 * waited)
+
+    def test_rarer_calls(self):
+        waited = self.play("rarer-calls")["rarer_calls"][0]
+        (row,) = self.objects("--focus", "rarer_calls").values()
+        self.assertEqual((row["kind"], row["samples"]), ("io", 2))
+        self.assert_within_5_percent(row["self"], waited)
 
     def test_outcomes_errno_and_signals_are_as_before(self):
         self.execute(built("waits", source="waits.c"), "outcomes", "jump")

@@ -100,6 +100,7 @@ static void end(struct attempt *attempt)
 			{ #name, PP_CALLER, 0, PP_OBJECT_##kind }, pp_tracing.knob, file, chance \
 		}; \
 		begin(&attempt); \
+		PP_ABANDON_WHEN_UNWOUND(); \
 		type outcome = PP_ORIGINAL(name) arguments; \
 		end(&attempt); \
 		return outcome; \
@@ -109,6 +110,9 @@ static void end(struct attempt *attempt)
 	BLOCKING(ssize_t, name, io, IO, fd, true, outlook_for(fd, events), __VA_ARGS__)
 #define SOCKET(name, events, ...) \
 	BLOCKING(ssize_t, name, io, IO, fd, !(flags & MSG_DONTWAIT), outlook_for(fd, events), \
+		 __VA_ARGS__)
+#define MESSAGES(name, events, ...) \
+	BLOCKING(int, name, io, IO, fd, !(flags & MSG_DONTWAIT), outlook_for(fd, events), \
 		 __VA_ARGS__)
 #define DISK(name, ...) BLOCKING(ssize_t, name, io, IO, fd, true, UNLIKELY, __VA_ARGS__)
 #define SLOW(name, ...) BLOCKING(int, name, io, IO, fd, true, LIKELY, __VA_ARGS__)
@@ -125,6 +129,14 @@ STREAM(write, POLLOUT, (int fd, void *bytes, size_t size), (fd, bytes, size))
 STREAM(writev, POLLOUT, (int fd, void *parts, int count), (fd, parts, count))
 STREAM(sendfile, POLLOUT, (int fd, int from, void *at, size_t size), (fd, from, at, size))
 STREAM(sendfile64, POLLOUT, (int fd, int from, void *at, size_t size), (fd, from, at, size))
+STREAM(preadv2, POLLIN, (int fd, void *parts, int count, long at, int flags),
+       (fd, parts, count, at, flags))
+STREAM(preadv64v2, POLLIN, (int fd, void *parts, int count, int64_t at, int flags),
+       (fd, parts, count, at, flags))
+STREAM(pwritev2, POLLOUT, (int fd, void *parts, int count, long at, int flags),
+       (fd, parts, count, at, flags))
+STREAM(pwritev64v2, POLLOUT, (int fd, void *parts, int count, int64_t at, int flags),
+       (fd, parts, count, at, flags))
 
 DISK(pread, (int fd, void *bytes, size_t size, long at), (fd, bytes, size, at))
 DISK(pread64, (int fd, void *bytes, size_t size, int64_t at), (fd, bytes, size, at))
@@ -138,6 +150,8 @@ DISK(pwrite, (int fd, void *bytes, size_t size, long at), (fd, bytes, size, at))
 DISK(pwrite64, (int fd, void *bytes, size_t size, int64_t at), (fd, bytes, size, at))
 DISK(pwritev, (int fd, void *parts, int count, long at), (fd, parts, count, at))
 DISK(pwritev64, (int fd, void *parts, int count, int64_t at), (fd, parts, count, at))
+DISK(copy_file_range, (int from, void *from_at, int fd, void *at, size_t size, unsigned flags),
+     (from, from_at, fd, at, size, flags))
 
 SOCKET(recv, POLLIN, (int fd, void *bytes, size_t size, int flags), (fd, bytes, size, flags))
 SOCKET(__recv_chk, POLLIN, (int fd, void *bytes, size_t size, size_t room, int flags),
@@ -152,6 +166,10 @@ SOCKET(send, POLLOUT, (int fd, void *bytes, size_t size, int flags), (fd, bytes,
 SOCKET(sendto, POLLOUT, (int fd, void *bytes, size_t size, int flags, void *peer, socklen_t length),
        (fd, bytes, size, flags, peer, length))
 SOCKET(sendmsg, POLLOUT, (int fd, void *message, int flags), (fd, message, flags))
+MESSAGES(recvmmsg, POLLIN, (int fd, void *messages, unsigned count, int flags, void *timeout),
+	 (fd, messages, count, flags, timeout))
+MESSAGES(sendmmsg, POLLOUT, (int fd, void *messages, unsigned count, int flags),
+	 (fd, messages, count, flags))
 
 SLOW(accept, (int fd, void *peer, void *length), (fd, peer, length))
 SLOW(accept4, (int fd, void *peer, void *length, int flags), (fd, peer, length, flags))
@@ -174,6 +192,10 @@ POLL(epoll_wait, timeout, (int fd, void *events, int count, int timeout),
      (fd, events, count, timeout))
 POLL(epoll_pwait, timeout, (int fd, void *events, int count, int timeout, void *mask),
      (fd, events, count, timeout, mask))
+#if __GLIBC_PREREQ(2, 35)
+POLL(epoll_pwait2, true, (int fd, void *events, int count, void *timeout, void *mask),
+     (fd, events, count, timeout, mask))
+#endif
 
 CHILD(wait, true, (int *status), (status))
 CHILD(waitpid, !(flags & WNOHANG), (pid_t pid, int *status, int flags), (pid, status, flags))

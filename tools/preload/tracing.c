@@ -6,14 +6,16 @@
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#include <unwind.h>
 
 enum { WORD = 8, NAP_NS = 1000000, PATIENCE_NAPS = 5000 };
 
 struct pp_trace_settings pp_tracing;
 _Atomic uint32_t pp_waiters[1 << PP_WAITER_SLOT_BITS];
 _Thread_local struct pp_wait pp_user_wait;
-static _Thread_local int64_t latest_wait_ns; /* its start, until it ends */
+/* Until it ends; and the one that it interrupted from a signal handler. */
+static _Thread_local struct pp_wait latest_wait, covered_wait;
+/* The start of one that may yet return, since a jump can stay inside the handler. */
+static _Thread_local int64_t abandoned_ns;
 
 /*
  * A second count, by another hash, keeps a busy object from paying for one that shares its slot.
@@ -194,8 +196,10 @@ struct pp_wait pp_wait_begin(struct pp_call call, enum pp_trace_detail detail, i
 	if (pp_user_wait.start_ns)
 		return (struct pp_wait){ 0 };
 	struct pp_wait wait = { start_ns ?: pp_record_time(), call.object };
-	if (call.kind != PP_OBJECT_USER)
-		latest_wait_ns = wait.start_ns;
+	if (call.kind != PP_OBJECT_USER) {
+		covered_wait = latest_wait;
+		latest_wait = wait;
+	}
 	count_waiter(call.object, 1);
 	pp_trace_send_from((struct pp_trace){ .action = PP_TRACE_WAIT,
 					      .kind = call.kind,
@@ -207,9 +211,10 @@ struct pp_wait pp_wait_begin(struct pp_call call, enum pp_trace_detail detail, i
 
 void pp_wait_end(struct pp_wait wait, unsigned flags)
 {
-	if (!wait.start_ns)
+	if (!wait.start_ns || wait.start_ns == abandoned_ns)
 		return;
-	latest_wait_ns = 0;
+	latest_wait = wait.start_ns == latest_wait.start_ns ? covered_wait : (struct pp_wait){ 0 };
+	covered_wait.start_ns = 0;
 	count_waiter(wait.object, -1);
 	pp_trace_send((struct pp_trace){ .action = PP_TRACE_WAKE,
 					 .flags = (uint16_t)flags,
@@ -219,7 +224,17 @@ void pp_wait_end(struct pp_wait wait, unsigned flags)
 
 void pp_wait_abandon(void)
 {
-	pp_wait_end((struct pp_wait){ latest_wait_ns }, PP_TRACE_GAVE_UP);
+	struct pp_wait wait = latest_wait;
+	pp_wait_end(wait, PP_TRACE_GAVE_UP);
+	abandoned_ns = wait.start_ns ?: abandoned_ns;
+}
+
+__attribute__((used)) _Unwind_Reason_Code pp_wait_personality(int version, _Unwind_Action actions)
+{
+	(void)version;
+	if (actions & _UA_CLEANUP_PHASE)
+		pp_wait_abandon();
+	return _URC_CONTINUE_UNWIND;
 }
 
 void pp_trace_release(struct pp_call call, unsigned flags, enum pp_trace_detail detail)
@@ -256,7 +271,7 @@ void pp_tracing_start(void)
 
 void pp_tracing_after_fork(void)
 {
-	pp_user_wait.start_ns = latest_wait_ns = 0;
+	pp_user_wait.start_ns = latest_wait.start_ns = covered_wait.start_ns = 0;
 	if (!pp_tracing.waits && !pp_tracing.user_tasks)
 		return;
 	memset((void *)pp_waiters, 0, sizeof(pp_waiters));

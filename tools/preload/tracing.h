@@ -3,6 +3,8 @@
 
 #include "tools/preload/preload.h"
 
+#include <unwind.h>
+
 #define PP_CALLER ((uintptr_t)__builtin_return_address(0))
 
 /**
@@ -66,6 +68,19 @@ void pp_wait_end(struct pp_wait wait, unsigned flags);
 
 /** Ends the thread's latest wait, if it is still in it. */
 void pp_wait_abandon(void);
+
+/**
+ * Makes the function abandon its wait when a cancellation or an exception unwinds it. A cleanup
+ * handler would tie the library to the program's unwinder, or to a list that coroutines disorder.
+ * The number says that the routine's address is relative, and has 32 bits.
+ */
+#if defined(__x86_64__) || defined(__aarch64__)
+#define PP_ABANDON_WHEN_UNWOUND() __asm__ volatile(".cfi_personality 0x1b, pp_wait_personality")
+#else
+#define PP_ABANDON_WHEN_UNWOUND() ((void)0)
+#endif
+
+_Unwind_Reason_Code pp_wait_personality(int version, _Unwind_Action actions);
 
 /** Comes before the call that lets a waiter go on. */
 void pp_trace_release(struct pp_call call, unsigned flags, enum pp_trace_detail detail);

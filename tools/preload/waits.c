@@ -23,6 +23,7 @@
 #define TRACED(call, expression, success) \
 	({ \
 		struct pp_wait wait = pp_wait_begin(call, pp_tracing.waits, 0, NULL); \
+		PP_ABANDON_WHEN_UNWOUND(); \
 		__auto_type outcome = expression; \
 		pp_wait_end(wait, (success) ? 0 : PP_TRACE_GAVE_UP); \
 		outcome; \
@@ -75,10 +76,22 @@ static __attribute__((noinline)) void release(struct pp_call call, unsigned flag
 		return TRACED(call, PP_ORIGINAL(name) arguments, !outcome); \
 	}
 
+/* Where nobody waits, it is a jump without a stack frame. */
 #define SIGNAL(name, kind, type, flags) \
+	static __attribute__((noinline)) int release_in_##name(__typeof__(type) *object, \
+							       uintptr_t caller); \
 	PP_STAND_IN(int, name, (type * object)) \
 	{ \
-		RELEASE(name, kind, object, flags); \
+		__typeof__(&stand_in_##name) original = original_##name.address; \
+		return original && !IS_AWAITED(object) ? original(object) : \
+							 release_in_##name(object, PP_CALLER); \
+	} \
+	static int release_in_##name(__typeof__(type) *object, uintptr_t caller) \
+	{ \
+		if (IS_AWAITED(object)) \
+			release((struct pp_call){ #name, caller, (uintptr_t)object, \
+						  PP_OBJECT_##kind }, \
+				flags); \
 		return PP_ORIGINAL(name)(object); \
 	}
 
@@ -119,9 +132,32 @@ static bool seems_free(const void *lock)
 	       !__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED);
 }
 
-static bool take_mutex(pthread_mutex_t *mutex)
+/* A sanitizer or another preloaded library may stand between, and has to see every lock. */
+static bool is_glibc_next;
+
+__attribute__((constructor)) static void look_behind(void)
 {
-	return !is_robust(mutex) && !pthread_mutex_trylock(mutex);
+	Dl_info next, glibc;
+	is_glibc_next = dladdr(dlsym(RTLD_NEXT, "pthread_mutex_unlock"), &next) &&
+			dladdr(dlsym(RTLD_NEXT, "gnu_get_libc_version"), &glibc) &&
+			next.dli_fbase == glibc.dli_fbase;
+}
+
+/*
+ * glibc's attempt takes a third longer than its lock. So a default mutex is taken here, by the
+ * steps that glibc's ABI fixes.
+ */
+static inline bool take_mutex(pthread_mutex_t *mutex)
+{
+	int unlocked = 0;
+	if (__builtin_expect(mutex->__data.__kind || !is_glibc_next || !pp_this_thread.tid, 0))
+		return !is_robust(mutex) && !pthread_mutex_trylock(mutex);
+	if (!__atomic_compare_exchange_n(&mutex->__data.__lock, &unlocked, 1, false,
+					 __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+		return false;
+	mutex->__data.__owner = (int)pp_this_thread.tid;
+	mutex->__data.__nusers++;
+	return true;
 }
 
 static bool take_semaphore(sem_t *semaphore)
