@@ -1,5 +1,6 @@
 /* Flat tables for databases. docs/archive.md gives the meaning of every column. */
 #include "convert/compare/stable_name.h"
+#include "convert/query/calls/estimates.h"
 #include "convert/query/totals.h"
 #include "exporters/exporter.h"
 #include "exporters/table_folder.h"
@@ -35,7 +36,7 @@ static const struct pp_table_shape shapes[] = {
 	[THREADS] = { "threads", "result_id,source_id,thread_id,pid,tid,process,thread" },
 	[FUNCTIONS] = { "functions", "function_id,function,module,file,stable_name" },
 	[FUNCTION_TOTALS] = { "function_totals",
-			      "result_id,event,function_id,samples,self,total_samples,total" },
+			      "result_id,event,function_id,samples,self,total_samples,total,estimated_calls" },
 	[SAMPLES] = { "samples", "result_id,event,thread_id,function_id,stack_id,tag_id,cpu,"
 				 "elapsed_ns,count,value" },
 	[STACKS] = { "stacks", "stack_id,depth,function_id" },
@@ -203,9 +204,13 @@ static struct pp_error *write_function(struct writing *writing, uint32_t id)
 	return pp_csv_end_row(table);
 }
 
-static struct pp_error *write_function_totals(struct writing *writing, const struct pp_event *event,
+static struct pp_error *write_function_totals(struct writing *writing,
+					      const struct pp_selection *selection,
 					      const pp_costs *costs)
 {
+	const struct pp_event *event = pp_selection_event(selection);
+	PP_AUTO_FREE pp_call_counts calls = { 0 };
+	PP_TRY(pp_calls_estimate(selection, &calls));
 	for (uint32_t id = 0; id < costs->size; id++) {
 		const struct pp_cost *cost = &costs->data[id];
 		if (pp_cost_is_zero(cost))
@@ -219,6 +224,7 @@ static struct pp_error *write_function_totals(struct writing *writing, const str
 		put_cost(table, event, cost->self);
 		pp_csv_integer(table, cost->total_samples);
 		put_cost(table, event, cost->total);
+		pp_csv_integer_unless(table, pp_call_count(&calls, id), 0);
 		PP_TRY(pp_csv_end_row(table));
 	}
 	return NULL;
@@ -240,7 +246,7 @@ static struct pp_error *write_event(struct writing *writing, uint32_t id)
 	put_cost(table, event, totals.total);
 	pp_csv_integer(table, event->lost);
 	PP_TRY(pp_csv_end_row(table));
-	return write_function_totals(writing, event, &totals.costs);
+	return write_function_totals(writing, &selection, &totals.costs);
 }
 
 static struct pp_error *write_tags(struct writing *writing, uint32_t last)

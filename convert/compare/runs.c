@@ -190,9 +190,8 @@ static struct pp_error *count_rows(struct pp_runs *runs, struct pp_result *resul
 	PP_TRY(pp_chunk_list(result, PP_SAMPLES_STREAM, &chunks));
 	PP_EACH (chunk, &chunks)
 		pp_add(&runs->stored_rows, chunk->rows);
-	PP_EACH (event, &result->profile.events)
-		if (!chunks.size && (event->samples || event->total))
-			runs->stripped = result->name;
+	if (pp_profile_is_stripped(&result->profile))
+		runs->stripped = result->name;
 	return NULL;
 }
 

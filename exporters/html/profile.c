@@ -1,5 +1,5 @@
 /* The page of one profile. */
-#include "convert/query/calls/graph.h"
+#include "convert/query/calls/report.h"
 #include "convert/query/info.h"
 #include "convert/query/names.h"
 #include "convert/query/objects.h"
@@ -148,6 +148,22 @@ static struct pp_error *write_given_totals(const struct making *making,
 	return NULL;
 }
 
+static struct pp_error *write_calls(const struct pp_selection *selection, FILE *json)
+{
+	PP_LOCAL(pp_grouping) functions = { 0 };
+	PP_LOCAL(pp_call_report) calls = { 0 };
+	PP_TRY(pp_grouping_init(&functions, selection, PP_BY_FUNCTION));
+	PP_TRY(pp_call_report_init(&calls, selection, &functions));
+	if (!calls.counts.size)
+		return NULL;
+	fprintf(json, ",\"calls\":{\"areEstimates\":%s,\"counts\":[",
+		calls.is_estimate ? "true" : "false");
+	for (size_t id = 0; id < calls.counts.size; id++)
+		fprintf(json, "%s%lld", pp_json_comma(id), (long long)calls.counts.data[id]);
+	fputs("]}", json);
+	return NULL;
+}
+
 static struct pp_error *write_events(const struct making *making, FILE *json)
 {
 	fputs("\"events\":[", json);
@@ -165,6 +181,7 @@ static struct pp_error *write_events(const struct making *making, FILE *json)
 		fprintf(json, ",\"isTraced\":%s",
 			event->kind == PP_EVENT_TRACED ? "true" : "false");
 		PP_TRY(write_given_totals(making, &selection, json));
+		PP_TRY(write_calls(&selection, json));
 		fputc('}', json);
 	}
 	fputs("],", json);

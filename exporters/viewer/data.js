@@ -4,8 +4,9 @@
  * @typedef {{name: string, label?: string, module: number, file: string | null, line: number}} Func
  * @typedef {{name: string, unit: string, decimals: number, total: number, samples: number,
  *   truncated?: number, hasStacks: boolean, isFirst?: boolean, isTraced?: boolean,
- *   given: Record<string, number[][] | undefined>}} EventInfo
+ *   given: Record<string, number[][] | undefined>, calls?: {areEstimates: boolean, counts: number[]}}} EventInfo
  *   `given` has rows of key, self, total and samples where stacks do not yield them.
+ *   `calls` has counts by function.
  * @typedef {{name: string, tid: number, process: number, recording: number}} Thread
  * @typedef {{event: number, thread: number, tasks: number, frames: number, isTimed: boolean,
  *   object: number, rows: number}} RunInfo

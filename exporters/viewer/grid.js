@@ -28,6 +28,31 @@ function detailOf(row) {
   return profile.processes[profile.threads[row.key].process].name;
 }
 
+/** @param {string} key @param {string} title @param {boolean} areEstimates
+ * @param {(row: Row) => number | null | undefined} countOf @returns {Column} */
+function callsColumn(key, title, areEstimates, countOf) {
+  return {
+    key, title, width: `${7 * title.length + 36}px`, order: (row) => countOf(row) || NaN,
+    help: () => (areEstimates
+      ? help('Estimated calls', 'From branch stacks, for the whole run. Rare calls may be missed.', 'Calls = sum of each sampled call × period / what its branch stack covers')
+      : help('Calls', 'How often the function was called in the whole run.', 'Calls = sum of the counted calls')),
+    cell: (row) => numberCell(countOf(row) || NaN, countOf(row) ? quantity(countOf(row) ?? 0) : '', 'quiet'),
+  };
+}
+
+/** Calls have no thread, time or path, so only a whole function has a count. @returns {Column[]} */
+function callsColumns() {
+  const { event: { calls }, isFiltered } = selection();
+  if (profile.isComparison) {
+    const has = (/** @type {string} */ key) => key in (differences.get('function')?.exact.rows[0] ?? {});
+    return [['base_estimated_calls', 'Est. calls in base'], ['head_estimated_calls', 'Est. calls in head']]
+      .filter(([key]) => has(key)).map(([key, title]) => callsColumn(key, title, true, (row) => row.printed?.[key]));
+  }
+  if (!calls || isFiltered) return [];
+  const [key, title] = calls.areEstimates ? ['estimated_calls', 'Est. calls'] : ['calls', 'Calls'];
+  return [callsColumn(key, title, calls.areEstimates, (row) => (row.parent ? null : calls.counts[row.key]))];
+}
+
 /** What only `diff` can say of a top row. @param {string} kind @returns {Column[]} */
 function printedColumns(kind) {
   const [event] = profile.events;
@@ -159,6 +184,7 @@ export class Grid {
     return [
       { key: 'name', title, width: 'minmax(260px, 1fr)', order: (row) => row.name, cell: (row) => this.nameCell(row) },
       ...this.costColumns(),
+      ...(this.kind === 'function' && !this.isTopDown && selection().event ? callsColumns() : []),
       { key: 'module', title: 'Module', width: '110px', order: detailOf, cell: (row) => textCell(detailOf(row)) },
       ...(hasFiles ? [{
         key: 'file', title: 'Source file', width: '120px', order: fileOf,

@@ -1,30 +1,12 @@
 """Call counts that are estimated from branch stacks, and call stacks that fill the ring."""
+import csv
+import gzip
 import random
 
 from support import perfdata as pd
+from support.branches import (ANY, ANY_CALL, CALL, CALL_STACK, INDIRECT_CALL, JUMP, RETURN,
+                              SAVE_TYPE, USER_ONLY, branch, program)
 from support.case import Case
-
-USER_ONLY, ANY, ANY_CALL, CALL_STACK, SAVE_TYPE = 1, 1 << 3, 1 << 4, 1 << 11, 1 << 16
-JUMP, CALL, INDIRECT_CALL, RETURN = 1, 4, 5, 6
-
-
-class Program(pd.Program):
-    """Its branches have flags. They are the last field of a sample."""
-
-    def sample(self, *arguments, branches, mode=pd.USER, **options):
-        super().sample(*arguments, mode=mode, **options)
-        words = self.words(len(branches), *(word for entry in branches for word in entry))
-        self.add(9, self.records.pop()[8:-8] + words, mode)
-
-
-def program(name, branch_type, kind=4, **options):
-    return Program(pd.Event(name, kind, 0, pd.USUAL | pd.BRANCH_STACK, branch_type=branch_type),
-                   **options)
-
-
-def branch(p, caller, callee, kind=0, cycles=0, offset=0):
-    flags = kind << 20 | cycles << 4 if p.order == "<" else kind << 40 | cycles << 44
-    return p.address(caller) + 4, p.address(callee) - 0x10 + offset, flags
 
 
 class Estimates(Case):
@@ -45,6 +27,10 @@ class Estimates(Case):
         tree = self.json("report", result, "--top-down")["rows"]
         self.assertEqual([row["function"] for row in tree], ["main", "f", "g"])
         self.assertNotIn("estimated_calls", tree[0])
+        self.profpack("export", result, "--format", "tables", "-o", "tables")
+        with gzip.open(self.folder / "tables" / "function_totals.csv.gz", "rt") as table:
+            self.assertEqual({row["self"]: row["estimated_calls"] for row in csv.DictReader(table)},
+                             {"10000": "9500", "2000": "2500", "0": ""})
         self.profpack("resolve", result)
         self.profpack("verify", result)
         self.assertEqual(self.calls(result), {"g": 9500, "f": 2500})

@@ -1,4 +1,5 @@
 """The viewer's sums against those of `report`, in a real browser."""
+from support.branches import ANY_CALL, branch, program
 from support.perfdata import Program
 from support.viewer import ViewerCase
 
@@ -19,6 +20,17 @@ class Grids(ViewerCase):
         self.write("metrics.ini", METRICS)
         self.page(self.mixed(), "--metrics", "metrics.ini")
         self.browse("grids")
+
+    def test_estimated_and_counted_calls(self):
+        for name, calls_of_g in (("base", 1), ("run", 3)):
+            p = program("br_inst_retired.near_call", ANY_CALL)
+            p.run("main;f;g", branches=[branch(p, "f", "g")] * calls_of_g
+                  + [branch(p, "main", "f")] * (4 - calls_of_g))
+            self.page(self.imported(p, name=name))
+        self.profpack("diff", "base.profpack", "run.profpack", "-o", "diff.html")
+        self.page(self.write("counted.out", "events: Ir\nfn=main\n1 10\ncfn=f\ncalls=2 5\n1 70\n"
+                                            "fn=f\n5 70\n"))
+        self.browse("calls")
 
     def test_a_large_profile_has_coarser_times_and_exact_sums(self):
         p = Program()

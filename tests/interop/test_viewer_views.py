@@ -1,6 +1,7 @@
 """The viewer's summary, flame graph and timeline, in a real browser."""
 from support.perfdata import PID, Program
-from support.timed import MARK, PROPERTY, Timed, clock, intervals, readings
+from support.power import Machine
+from support.timed import MARK, PROPERTY, Timed, clock, intervals, lines, readings
 from support.viewer import MARKUP, ViewerCase
 
 
@@ -20,6 +21,22 @@ class Views(ViewerCase):
         self.page(self.joined(p, intervals(("load", 0, 22, PID, PID), ("vsync", 30, 46)),
                               readings("power.INST", (0, 5), (50, 9.5), (100, 9.5))))
         self.browse("views")
+
+    def test_tracks_of_devices_and_cpus(self):
+        m = Machine()
+        m.sleep(0, 300, cpu=0, state=1)
+        m.sleep(600, 1000, cpu=0, state=3)
+        m.sleep(200, 900, cpu=10, state=1)
+        m.sleep(100, 200, cpu=2, state=1)
+        m.frequency(0, 0, 800)
+        m.frequency(500, 0, 3200)
+        self.page(self.imported(m, name="cpus"))
+        rows = [("blur", 10, 30, "GPU"), ("copy", 40, 45, "GPU"), ("blur", 20, 80, "GPU #2")]
+        self.page(self.joined(
+            Timed().busy("wait", 0, 25).busy("work", 25, 100),
+            "name,start_tsc.CLOCK_MONOTONIC_RAW,end_tsc,pid,track\n"
+            + lines((name, clock(a), clock(b), PID, track) for name, a, b, track in rows)))
+        self.browse("devices")
 
     def test_markup_stays_text(self):
         p = Timed().busy(["main", "f" + MARKUP], 0, 10)
