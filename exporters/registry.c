@@ -41,6 +41,9 @@ struct pp_error *pp_exporter_find(const char *name, const char *path,
 	if (name)
 		return pp_fail(PP_ERROR_USAGE, "unknown format '%s'; the formats are: %s", name,
 			       pp_buffer_text(&names));
-	return pp_fail(PP_ERROR_USAGE, "the output's name implies no format; --format takes: %s",
-		       pp_buffer_text(&names));
+	return pp_fail(
+		PP_ERROR_USAGE,
+		"give -o an ending such as .svg, .html or .pb.gz, or else --format, which takes: %s. "
+		"For CSV or JSON, see 'profpack report'",
+		pp_buffer_text(&names));
 }

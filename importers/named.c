@@ -84,6 +84,17 @@ static uint64_t hash_text(const char *text, uint64_t seed)
 	return XXH3_64bits_withSeed(text, text ? strlen(text) : 0, seed);
 }
 
+/* Our own exports call code without a symbol MODULE+0xSTART, and that is no name. */
+static bool is_range(const struct pp_named *named, const struct pp_named_function *function)
+{
+	const char *module = named->import->profile->modules.data[function->module].name;
+	const char *start = strrchr(function->name, '+');
+	return start && pp_starts_with(start, "+0x") && start[3] &&
+	       !start[3 + strspn(start + 3, "0123456789abcdef")] &&
+	       (size_t)(start - function->name) == strlen(module) &&
+	       pp_starts_with(function->name, module);
+}
+
 struct pp_error *pp_named_function(struct pp_named *named, struct pp_named_function given,
 				   uint32_t *id)
 {
@@ -97,6 +108,7 @@ struct pp_error *pp_named_function(struct pp_named *named, struct pp_named_funct
 	PP_TRY(pp_demangle(given.name, &name));
 	struct pp_function function = {
 		.module = given.module,
+		.kind = is_range(named, &given) ? PP_FUNCTION_RANGE : PP_FUNCTION_NAMED,
 		.name = name,
 		.raw_name = given.raw_name && *given.raw_name ? given.raw_name : given.name,
 		.line = given.line,

@@ -74,6 +74,11 @@ struct pp_error *pp_open_output(const struct pp_arguments *arguments, mode_t mod
 {
 	const char *path = pp_argument(arguments, "output") ?: "-";
 	PP_TRY(pp_check_output(arguments, path));
+	if (pp_ends_with(path, PP_RESULT_EXTENSION) && !pp_argument(arguments, "force"))
+		return pp_fail(
+			PP_ERROR_USAGE,
+			"%s is named like a result, but this output is none; 'profpack import' makes one",
+			path);
 	return pp_output_init(output, path, mode);
 }
 

@@ -5,6 +5,8 @@
 void pp_embedding_deinit(struct pp_embedding *embedding)
 {
 	pp_vector_deinit(&embedding->files);
+	pp_map_deinit(&embedding->counted_lines);
+	pp_map_deinit(&embedding->file_indexes);
 	pp_strings_deinit(&embedding->strings);
 }
 
@@ -90,22 +92,49 @@ static struct pp_error *take_excerpts(const struct pp_annotations *set, struct e
 	return NULL;
 }
 
+static struct pp_error *count_missing(struct pp_embedding *embedding, const char *path)
+{
+	PP_TRY(pp_strings_intern(&embedding->strings, path, &path));
+	embedding->first_missing = embedding->first_missing ?: path;
+	embedding->missing_files +=
+		pp_map_get(&embedding->counted_lines, (uintptr_t)path, 0) == PP_NONE;
+	return pp_map_put(&embedding->counted_lines, (uintptr_t)path, 0, 0);
+}
+
+static struct pp_error *count_taken(struct pp_embedding *embedding, const char *path,
+				    const struct pp_source_text *excerpt)
+{
+	uint32_t index;
+	PP_TRY(pp_strings_intern(&embedding->strings, path, &path));
+	PP_TRY(pp_map_intern(&embedding->file_indexes, (uintptr_t)path, 0, embedding->files.size,
+			     &index));
+	if (index == embedding->files.size)
+		PP_TRY(pp_vector_push(&embedding->files, (struct pp_embedded_file){ path }));
+	for (uint32_t line = 1; line <= excerpt->lines.size; line++) {
+		if (!excerpt->lines.data[line - 1] ||
+		    pp_map_get(&embedding->counted_lines, (uintptr_t)path, line) != PP_NONE)
+			continue;
+		PP_TRY(pp_map_put(&embedding->counted_lines, (uintptr_t)path, line, 0));
+		embedding->files.data[index].lines++;
+	}
+	return NULL;
+}
+
 static struct pp_error *embed_source(struct pp_result *result, const struct pp_annotated_file *file,
 				     struct pp_source_text *excerpt,
 				     const pp_attachments *attachments,
 				     struct pp_embedding *embedding)
 {
-	struct pp_embedded_file taken = { 0 };
-	if (file->text.match == PP_SOURCE_MISSING && !embedding->missing_files++)
-		return pp_strings_intern(&embedding->strings, file->path,
-					 &embedding->first_missing);
+	size_t lines = 0;
+	if (file->text.match == PP_SOURCE_MISSING)
+		return count_missing(embedding, file->path);
 	if (!file->found_path)
 		return NULL;
 	if (file->text.match == PP_SOURCE_DIFFERENT)
 		return pp_warn(result->observer, "not embedded: %s", file->problem);
 	PP_EACH (line, &excerpt->lines)
-		taken.lines += *line != NULL;
-	if (!file->adds_to_embedded && taken.lines <= file->embedded_lines)
+		lines += *line != NULL;
+	if (!file->adds_to_embedded && lines <= file->embedded_lines)
 		return NULL;
 	if (file->problem)
 		PP_TRY(pp_warn(result->observer, "%s", file->problem));
@@ -114,8 +143,7 @@ static struct pp_error *embed_source(struct pp_result *result, const struct pp_a
 	if (file->attachment >= 0)
 		PP_TRY(remove_attachment(result, attachments, file->attachment));
 	embedding->changed = true;
-	PP_TRY(pp_strings_intern(&embedding->strings, file->found_path, &taken.path));
-	return pp_vector_push(&embedding->files, taken);
+	return count_taken(embedding, file->found_path, excerpt);
 }
 
 static void count_gaps(const struct pp_annotations *set, struct pp_embedding *embedding)

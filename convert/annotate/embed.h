@@ -17,6 +17,8 @@ struct pp_embedding {
 	size_t functions_without_code, missing_files;
 	const char *first_without_code, *first_missing; /* a module's name, and a path */
 	struct pp_strings strings;
+	/* Modules may share a source file. Both are by interned path; the first by line too. */
+	struct pp_map counted_lines, file_indexes;
 };
 
 void pp_embedding_deinit(struct pp_embedding *embedding);

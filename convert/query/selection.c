@@ -207,7 +207,7 @@ static struct pp_error *refuse_range(const struct pp_profile *profile, uint32_t 
 	return pp_fail(
 		PP_ERROR_USAGE,
 		"--time takes FROM:TO, each a time since the start (1.5, 200ms), a mark, or nothing; not '%s'%s",
-		text, pp_buffer_text(&marks));
+		text, marks.size ? pp_buffer_text(&marks) : ". There are no marks");
 }
 
 static struct pp_error *parse_range(const struct pp_profile *profile, uint32_t source,
@@ -237,7 +237,7 @@ static struct pp_error *select_times(struct pp_selection *selection, const char 
 {
 	const struct pp_profile *profile = &selection->result->profile;
 	PP_TRY(pp_allocate(profile->sources.size, &selection->times));
-	bool any = false;
+	bool any = false, is_late = true;
 	for (uint32_t id = 0; id < profile->sources.size; id++) {
 		const struct pp_source *source = &profile->sources.data[id];
 		if (source->parent != PP_NONE) {
@@ -245,8 +245,16 @@ static struct pp_error *select_times(struct pp_selection *selection, const char 
 		} else if (source->start_ns != PP_NO_TIME) {
 			PP_TRY(parse_range(profile, id, text, &selection->times[id]));
 			any = true;
+			is_late &= selection->times[id].first_ns > source->end_ns;
 		}
 	}
+	if (any && is_late)
+		return pp_warn(selection->result->observer,
+			       "--time %s begins after the end of %s, which lasts %s", text,
+			       selection->result->name,
+			       pp_number_quantity((double)pp_profile_duration(profile),
+						  PP_UNIT_NANOSECONDS)
+				       .text);
 	return any ? NULL :
 		     pp_fail(PP_ERROR_USAGE,
 			     "%s: its samples have no times, so --time cannot apply",

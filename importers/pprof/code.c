@@ -82,6 +82,13 @@ static struct pp_error *survey_functions(struct pp_pprof_code *code)
 			PP_TRY(pp_map_put(&code->declarations, name, (uint32_t)function->raw_name,
 					  tables->functions.size));
 	}
+	/* Older Go gives no start lines, but it has no namesakes either. */
+	for (uint32_t i = 0, first; i < tables->functions.size; i++) {
+		const Pp__Pprof__Function *function = &tables->functions.data[i];
+		if (pp_ends_with(tables->strings.data[function->file], ".go"))
+			PP_TRY(pp_map_intern(&code->declarations, (uint64_t)function->name,
+					     (uint32_t)function->raw_name, i, &first));
+	}
 	return NULL;
 }
 

@@ -71,6 +71,7 @@ class Usage(Case):
             self.assertEqual(json.loads((self.folder / "a.JSON").read_text()), self.json(*words))
             self.assertIn("speedscope", self.refused(*words, "-o", "a.speedscope.json"))
         self.assertIn("profpack export", self.refused("report", result, "-o", "flame.svg"))
+        self.assertIn("named like a result", self.refused("report", result, "-o", "a.profpack"))
         self.profpack("report", result, "-o", "flame.svg", "--format", "text")
 
     def test_strict_refuses_a_result_of_input_that_was_cut_short(self):

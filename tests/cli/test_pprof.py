@@ -85,6 +85,14 @@ class Import(PprofCase):
         self.assertEqual(self.rows(self.imported(p), "function", "file", "self"), [
             ("f", "f.c", 9), ("init", "b.py", 3), ("init", "a.py", 2), ("init", "a.py", 1)])
 
+    def test_a_go_function_with_lines_in_two_files_is_one(self):
+        p = pprof.Profile()
+        for value, function in enumerate([("runtime.alloc", "a.go"), ("runtime.alloc", "b.go"),
+                                          ("helper", "a.c"), ("helper", "b.c")], 1):
+            p.sample([p.location((p.function(*function), 10))], 10 * value + value**2)
+        self.assertEqual(self.rows(self.imported(p), "function", "file", "self"), [
+            ("helper", "b.c", 56), ("helper", "a.c", 39), ("runtime.alloc", "a.go", 35)])
+
     def test_several_profiles_of_one_program_share_their_functions(self):
         for value in (1, 2):
             p = pprof.Profile()
@@ -198,6 +206,19 @@ class Export(PprofCase):
         self.profpack("export", result, "-o", "out.pprof")
         self.assertEqual(self.names("out.pprof"), {"[unknown]": 1})
         self.assertEqual(self.names("out.pprof", "--search-dir", "far"), {"hidden": 1})
+
+    def test_code_without_a_symbol_comes_back_as_such(self):
+        elf = self.build()
+        recording = sampled(elf, "main", "main")
+        self.split()
+        result = self.imported(recording)
+        self.profpack("export", result, "-o", "out.pb.gz")
+        compared = self.json("diff", result, "out.pb.gz")
+        self.assertEqual([(row["function"], row["status"]) for row in compared["rows"]],
+                         [(f"app+{elf.at('main') - elf.base:#x}", "same")])
+        self.assertNotIn("has function names", "".join(compared["notes"]))
+        self.assertEqual(self.costs("out.pb.gz", "--search-dir", "debug", column="samples"),
+                         {"main": 2})
 
     def test_decimals_come_back(self):
         self.profpack("export", self.write("in", "a;b 1.25\na 2\n"), "-o", "out.pprof")

@@ -165,6 +165,11 @@ class Filters(ReportCase):
                               ("--format", "xml")):
             self.assertIn(value, self.refused("report", self.result, option, value))
 
+    def test_a_time_after_the_end_draws_a_warning(self):
+        result = self.imported(Program().run("f", 5))
+        self.assertIn("lasts 4.000 ms", self.profpack("report", result, "--time", "2:5").messages)
+        self.assertEqual(self.profpack("report", result, "--time", "4ms:5").messages, "")
+
     def test_time_needs_times(self):
         result = self.imported(Program(Event(sample_type=pd.IP | pd.TID)).run("f"))
         self.assertIn("no times", self.refused("report", result, "--time", "0:1"))

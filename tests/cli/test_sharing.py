@@ -40,6 +40,18 @@ class Embedding(ListingCase):
             self.assertEqual(self.profpack("annotate", result, "work").messages, "")
             self.profpack("verify", result)
 
+    def test_a_source_file_of_two_modules_counts_once(self):
+        alone = self.profpack("import", self.write("one", sampled(self.elf, "work")), "-o", "a",
+                              "--embed").messages
+        twin = self.program("-Wl,--build-id=0x0123456789abcdef", name="twin")
+        self.write("two", sampled(twin, "work"))
+        words = "import", "one", "two", "--embed", "--force", "-o", "b"
+        both = self.profpack(*words).messages
+        self.assertIn("from 2 modules", both)
+        self.assertEqual(both.splitlines()[-2:], alone.splitlines()[-2:])
+        self.remove("src")
+        self.assertIn("Not found: 1 source file,", self.profpack(*words).messages)
+
     def test_only_sampled_functions_are_taken(self):
         held = everything_in(self, self.imported(self.recording, "--embed"))
         binary = self.elf.path.read_bytes()
