@@ -128,8 +128,9 @@ static struct pp_error *find_data(struct pp_perf_file *file, struct pp_perf_sect
 	if (file->is_cut)
 		return pp_fail(
 			PP_ERROR_TRUNCATED, "%s: byte %" PRIu64 ": %s", input->name, input->size,
-			data.size ? "the file was cut short, inside its records" :
-				    "the recording was never finished; perf may have been killed");
+			data.size ?
+				"the file was cut short, inside its records" :
+				"the recording was never finished; its recorder may have been killed");
 	region->end = data.offset + data.size;
 	region->end_is_stated = true;
 	return find_features(file, feature_bits, region->end);

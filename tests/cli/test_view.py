@@ -45,7 +45,7 @@ class View(ListingCase):
         self.assertIn("is an input", self.refused("view", result, "-o", result, env=NO_SCREEN))
         self.assertIn("needs a file", self.refused("view", result, "-o", "-", env=NO_SCREEN))
         self.assertIn("absent", self.refused("view", "absent", "-o", "a.html", env=NO_SCREEN))
-        self.assertIn("only to the html", self.refused("export", result, "-o", "a.svg", "--embed"))
+        self.assertIn("only to html", self.refused("export", result, "-o", "a.svg", "--embed"))
         self.assertIn("cycles", self.refused("export", result, "-o", "a.html", "--metric",
                                              "m = cycles * 2"))
 

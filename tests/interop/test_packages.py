@@ -57,6 +57,10 @@ class Delivery(InstalledCase):
         self.execute("dpkg-deb", "-x", package, "root")
         self.assertTrue((self.folder / "root/usr/share/man/man1/profpack.1.gz").is_file())
         self.run_main_job("root/usr/bin/profpack")
+        self.execute("dpkg-deb", "-e", package, "control")
+        self.execute("sh", "-c", "cd root && md5sum --quiet -c ../control/md5sums")
+        self.require("lintian")
+        self.execute("lintian", "--fail-on", "error,warning", package)
 
     def test_the_tarball(self):
         if not (ROOT / ".git").exists():

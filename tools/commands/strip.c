@@ -62,7 +62,7 @@ const struct pp_command pp_strip_command = {
 	.options =
 		(const struct pp_option[]){
 			{ "snapshots", NULL,
-			  "the copied stacks and registers of --call-graph dwarf" },
+			  "copied stacks and registers, which hold process memory" },
 			{ "original", NULL, "the bytes that only 'export --format perf' needs" },
 			{ "source", NULL, "embedded source" },
 			{ "code", NULL, "embedded machine code" },
