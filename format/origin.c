@@ -34,21 +34,12 @@ struct pp_error *pp_origin_cover(struct pp_origin *origin, const void *bytes, si
 	return NULL;
 }
 
-static struct pp_error *remember_bias(struct pp_origin *origin, uint32_t module, uint64_t bias)
+struct pp_error *pp_origin_remember_bias(struct pp_origin *origin, uint32_t module, uint64_t bias)
 {
 	if (module >= origin->biases.size)
 		PP_TRY(pp_vector_resize(&origin->biases, (size_t)module + 1));
 	origin->biases.data[module] = bias;
 	return NULL;
-}
-
-struct pp_error *pp_origin_set_bias(struct pp_origin *origin, uint32_t module, uint64_t bias)
-{
-	if (pp_origin_bias(origin, module) == bias)
-		return NULL;
-	PP_TRY(remember_bias(origin, module, bias));
-	PP_TRY(pp_origin_step_with(origin, PP_ORIGIN_BIAS, module));
-	return pp_buffer_varint(&origin->recipe, bias);
 }
 
 static void digest(const struct pp_origin *origin, uint8_t checksum[8])
@@ -274,7 +265,7 @@ static struct pp_error *run_step(struct replay *replay)
 		PP_TRY(pp_cursor_varint(&replay->steps, &bias));
 		if (argument >= replay->profile->modules.size)
 			return misplaced(replay);
-		return remember_bias(&replay->origin, (uint32_t)argument, bias);
+		return pp_origin_remember_bias(&replay->origin, (uint32_t)argument, bias);
 	case PP_ORIGIN_RECORD:
 		return begin_record(replay, argument);
 	default:

@@ -76,9 +76,9 @@ static inline uint64_t pp_origin_bias(const struct pp_origin *origin, uint32_t m
 	return module < origin->biases.size ? origin->biases.data[module] : 0;
 }
 
-/** Adds the step that sets the module's bias, unless it has that bias already. */
-PP_MUST_USE struct pp_error *pp_origin_set_bias(struct pp_origin *origin, uint32_t module,
-						uint64_t bias);
+/** For whoever writes or reads the step that sets it. */
+PP_MUST_USE struct pp_error *pp_origin_remember_bias(struct pp_origin *origin, uint32_t module,
+						     uint64_t bias);
 
 PP_MUST_USE struct pp_error *pp_origin_store(struct pp_result *result, int64_t chunk,
 					     const struct pp_origin *origin);

@@ -71,6 +71,7 @@ struct pp_tree_builder {
 	uint32_t module_bits; /* of all its modules together */
 	PP_VECTOR(struct pp_tree_slot) slots; /* the nodes, by the hash of their path */
 	PP_VECTOR(struct pp_tree_level) path; /* root first */
+	size_t known_depth;		      /* the levels of `path` that have their node */
 };
 
 void pp_tree_builder_deinit(struct pp_tree_builder *builder);
@@ -82,6 +83,11 @@ void pp_tree_builder_clear(struct pp_tree_builder *builder);
 PP_MUST_USE struct pp_error *pp_tree_builder_add(struct pp_tree_builder *builder,
 						 const struct pp_frame *frames, size_t depth,
 						 uint32_t *node);
+
+/** The same in two steps. Work that is done between them hides the wait for memory. */
+PP_MUST_USE struct pp_error *pp_tree_builder_begin(struct pp_tree_builder *builder,
+						   const struct pp_frame *frames, size_t depth);
+uint32_t pp_tree_builder_end(struct pp_tree_builder *builder);
 
 /** Stores the tree, and sets `stored_ids[node]` to the id that each node has when loaded. */
 PP_MUST_USE struct pp_error *pp_tree_store(struct pp_result *result, int64_t chunk,

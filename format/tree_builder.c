@@ -1,7 +1,7 @@
 /*
  * Interning stacks is the largest cost of an import, and most of it is waiting for memory. Nodes
  * are therefore placed by the hash of their whole path, which needs no earlier look-up, so that all
- * the slots of a stack can be fetched at once.
+ * the slots of a stack can be fetched at once, while the caller does other work.
  */
 #include "format/tree.h"
 
@@ -36,7 +36,7 @@ void pp_tree_builder_deinit(struct pp_tree_builder *builder)
 void pp_tree_builder_clear(struct pp_tree_builder *builder)
 {
 	builder->tree.frames.size = builder->tree.nodes.size = builder->path.size = 0;
-	builder->module_bits = 0;
+	builder->known_depth = builder->module_bits = 0;
 	if (builder->slots.size)
 		memset(builder->slots.data, 0, builder->slots.size * sizeof(*builder->slots.data));
 }
@@ -95,8 +95,8 @@ static uint32_t find_node(struct pp_tree_builder *builder, uint32_t parent,
 	}
 }
 
-struct pp_error *pp_tree_builder_add(struct pp_tree_builder *builder, const struct pp_frame *frames,
-				     size_t depth, uint32_t *node)
+struct pp_error *pp_tree_builder_begin(struct pp_tree_builder *builder,
+				       const struct pp_frame *frames, size_t depth)
 {
 	if (depth > PP_MAX_STACK_DEPTH)
 		return pp_fail(PP_ERROR_INPUT,
@@ -110,7 +110,7 @@ struct pp_error *pp_tree_builder_add(struct pp_tree_builder *builder, const stru
 		PP_TRY(grow(builder, most_nodes));
 	/* Neighbouring samples share most of their callers, and those need no look-up. */
 	struct pp_tree_level *path = builder->path.data;
-	size_t shared = 0, comparable = PP_MIN(depth, builder->path.size);
+	size_t shared = 0, comparable = PP_MIN(depth, builder->known_depth);
 	while (shared < comparable &&
 	       path[shared].frame.address == frames[depth - 1 - shared].address &&
 	       path[shared].frame.module == frames[depth - 1 - shared].module)
@@ -122,10 +122,26 @@ struct pp_error *pp_tree_builder_add(struct pp_tree_builder *builder, const stru
 		path[level] = (struct pp_tree_level){ *frame, hash };
 		__builtin_prefetch(&builder->slots.data[hash & (builder->slots.size - 1)]);
 	}
-	uint32_t at = shared ? path[shared - 1].node : PP_NONE;
-	for (size_t level = shared; level < depth; level++)
-		at = path[level].node = find_node(builder, at, &path[level]);
 	builder->path.size = depth;
-	*node = at;
+	builder->known_depth = shared;
+	return NULL;
+}
+
+uint32_t pp_tree_builder_end(struct pp_tree_builder *builder)
+{
+	struct pp_tree_level *path = builder->path.data;
+	size_t level = builder->known_depth, depth = builder->path.size;
+	uint32_t at = level ? path[level - 1].node : PP_NONE;
+	for (; level < depth; level++)
+		at = path[level].node = find_node(builder, at, &path[level]);
+	builder->known_depth = depth;
+	return at;
+}
+
+struct pp_error *pp_tree_builder_add(struct pp_tree_builder *builder, const struct pp_frame *frames,
+				     size_t depth, uint32_t *node)
+{
+	PP_TRY(pp_tree_builder_begin(builder, frames, depth));
+	*node = pp_tree_builder_end(builder);
 	return NULL;
 }

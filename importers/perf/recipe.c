@@ -2,28 +2,43 @@
 
 #include "format/codec.h"
 
-enum { WORD = 8, SIZE_FIELD_OFFSET = 6 };
+enum { WORD = 8, SIZE_FIELD_OFFSET = 6, MOST_FIELDS = 16 };
 
+/* A literal's step and size, then another step and up to two arguments. */
+enum { MOST_STEP_BYTES = 2 + 3 * PP_VARINT_MAX_BYTES };
+
+/* Room for all of a record's steps is made at once, so writing one cannot fail. */
 struct recipe {
 	struct pp_origin *origin;
+	uint8_t *out;
 	const uint8_t *done; /* the record's bytes before this have their steps */
 };
 
-/* Keeps the bytes before `at` literally, and leaves `size` bytes from there to the next step. */
-static inline struct pp_error *reach(struct recipe *recipe, const uint8_t *at, size_t size)
+static inline void step_with(struct recipe *recipe, enum pp_origin_step step, uint64_t argument)
 {
-	const uint8_t *from = recipe->done;
-	recipe->done = at + size;
-	return pp_origin_literal(recipe->origin, from, (size_t)(at - from));
+	*recipe->out = (uint8_t)step;
+	recipe->out = pp_varint_put(recipe->out + 1, argument);
 }
 
-static inline struct pp_error *replace(struct recipe *recipe, const uint8_t *at, size_t size,
-				       enum pp_origin_step step)
+/* Keeps the bytes before `at` literally, and leaves `size` bytes from there to the next step. */
+static inline void reach(struct recipe *recipe, const uint8_t *at, size_t size)
+{
+	size_t gap = (size_t)(at - recipe->done);
+	if (gap) {
+		step_with(recipe, PP_ORIGIN_LITERAL, gap);
+		memcpy(recipe->out, recipe->done, gap);
+		recipe->out += gap;
+	}
+	recipe->done = at + size;
+}
+
+static inline void replace(struct recipe *recipe, const uint8_t *at, size_t size,
+			   enum pp_origin_step step)
 {
 	if (!at)
-		return NULL;
-	PP_TRY(reach(recipe, at, size));
-	return pp_origin_step(recipe->origin, step);
+		return;
+	reach(recipe, at, size);
+	*recipe->out++ = (uint8_t)step;
 }
 
 static inline struct pp_error *set_bias(struct recipe *recipe, const struct pp_perf_stack *stack,
@@ -31,9 +46,11 @@ static inline struct pp_error *set_bias(struct recipe *recipe, const struct pp_p
 {
 	uint32_t module = stack->frames.data[frame].module;
 	uint64_t bias = stack->origins.data[frame].bias;
-	return pp_origin_bias(recipe->origin, module) == bias ?
-		       NULL :
-		       pp_origin_set_bias(recipe->origin, module, bias);
+	if (pp_origin_bias(recipe->origin, module) == bias)
+		return NULL;
+	step_with(recipe, PP_ORIGIN_BIAS, module);
+	recipe->out = pp_varint_put(recipe->out, bias);
+	return pp_origin_remember_bias(recipe->origin, module, bias);
 }
 
 /* Sets biases for as many return addresses from `first` on as one step can give, and counts them.
@@ -66,35 +83,34 @@ static struct pp_error *replace_chain(struct recipe *recipe, const struct pp_per
 {
 	const struct pp_perf_frame_origin *origins = stack->origins.data;
 	size_t depth = stack->frames.size;
-	PP_TRY(reach(recipe, sample->chain.at - WORD, WORD));
-	PP_TRY(pp_origin_step_with(recipe->origin, PP_ORIGIN_DEPTH,
-				   pp_zigzag(sample->chain.count - depth)));
-	PP_TRY(replace(recipe, origins->at, WORD, PP_ORIGIN_LEAF));
+	reach(recipe, sample->chain.at - WORD, WORD);
+	step_with(recipe, PP_ORIGIN_DEPTH, pp_zigzag(sample->chain.count - depth));
+	replace(recipe, origins->at, WORD, PP_ORIGIN_LEAF);
 	for (size_t frame = 1, end; frame < depth && origins[frame].at; frame = end) {
 		if (!origins[frame].is_return_address) {
 			PP_TRY(set_bias(recipe, stack, frame));
-			PP_TRY(replace(recipe, origins[frame].at, WORD, PP_ORIGIN_EXACT_FRAME));
+			replace(recipe, origins[frame].at, WORD, PP_ORIGIN_EXACT_FRAME);
 			end = frame + 1;
 			continue;
 		}
 		PP_TRY(measure_run(recipe, stack, frame, &end));
-		PP_TRY(reach(recipe, origins[frame].at, (end - frame) * WORD));
-		PP_TRY(end == depth ?
-			       pp_origin_step(recipe->origin, PP_ORIGIN_ALL_CALLERS) :
-			       pp_origin_step_with(recipe->origin, PP_ORIGIN_CALLERS, end - frame));
+		reach(recipe, origins[frame].at, (end - frame) * WORD);
+		if (end == depth)
+			*recipe->out++ = PP_ORIGIN_ALL_CALLERS;
+		else
+			step_with(recipe, PP_ORIGIN_CALLERS, end - frame);
 	}
 	return NULL;
 }
 
-static struct pp_error *replace_snapshot(struct recipe *recipe, const struct pp_perf_sample *sample,
-					 size_t count)
+static void replace_snapshot(struct recipe *recipe, const struct pp_perf_sample *sample,
+			     size_t count)
 {
 	while (count--)
-		PP_TRY(pp_origin_step(recipe->origin, PP_ORIGIN_SNAPSHOT));
-	PP_TRY(replace(recipe, sample->registers.at, sample->registers.count * WORD,
-		       PP_ORIGIN_REGISTERS));
-	PP_TRY(replace(recipe, sample->stack.at, sample->stack.count, PP_ORIGIN_STACK));
-	return replace(recipe, sample->valid_size_at, WORD, PP_ORIGIN_VALID_SIZE);
+		*recipe->out++ = PP_ORIGIN_SNAPSHOT;
+	replace(recipe, sample->registers.at, sample->registers.count * WORD, PP_ORIGIN_REGISTERS);
+	replace(recipe, sample->stack.at, sample->stack.count, PP_ORIGIN_STACK);
+	replace(recipe, sample->valid_size_at, WORD, PP_ORIGIN_VALID_SIZE);
 }
 
 struct pp_error *pp_perf_write_recipe(struct pp_origin *origin, const struct pp_perf_record *record,
@@ -102,21 +118,27 @@ struct pp_error *pp_perf_write_recipe(struct pp_origin *origin, const struct pp_
 				      const struct pp_perf_stack *stack,
 				      const struct pp_sample *first, size_t count)
 {
-	struct recipe recipe = { origin, record->body.start };
-	PP_TRY(pp_origin_step_with(origin, PP_ORIGIN_RECORD, count));
+	struct pp_buffer *steps = &origin->recipe;
+	PP_TRY(pp_vector_reserve(steps,
+				 steps->size + pp_perf_record_size(record) + count +
+					 (MOST_FIELDS + 2 * stack->frames.size) * MOST_STEP_BYTES));
+	struct recipe recipe = { origin, steps->data + steps->size, record->body.start };
+	step_with(&recipe, PP_ORIGIN_RECORD, count);
 	PP_TRY(set_bias(&recipe, stack, 0));
-	PP_TRY(replace(&recipe, record->body.start + SIZE_FIELD_OFFSET, 2, PP_ORIGIN_RECORD_SIZE));
-	PP_TRY(replace(&recipe, sample->ip_at, WORD, PP_ORIGIN_LEAF));
-	PP_TRY(replace(&recipe, sample->ids_at, WORD, PP_ORIGIN_IDS));
+	replace(&recipe, record->body.start + SIZE_FIELD_OFFSET, 2, PP_ORIGIN_RECORD_SIZE);
+	replace(&recipe, sample->ip_at, WORD, PP_ORIGIN_LEAF);
+	replace(&recipe, sample->ids_at, WORD, PP_ORIGIN_IDS);
 	if (first->time_ns != PP_NO_TIME)
-		PP_TRY(replace(&recipe, sample->time_at, WORD, PP_ORIGIN_TIME));
+		replace(&recipe, sample->time_at, WORD, PP_ORIGIN_TIME);
 	if (sample->cpu_at && !pp_load_u32(sample->cpu_at + 4, false))
-		PP_TRY(replace(&recipe, sample->cpu_at, WORD, PP_ORIGIN_CPU));
+		replace(&recipe, sample->cpu_at, WORD, PP_ORIGIN_CPU);
 	if ((uint64_t)first->value == sample->period)
-		PP_TRY(replace(&recipe, sample->period_at, WORD, PP_ORIGIN_VALUE));
+		replace(&recipe, sample->period_at, WORD, PP_ORIGIN_VALUE);
 	if (sample->chain.count)
 		PP_TRY(replace_chain(&recipe, sample, stack));
 	if (sample->stack.count)
-		PP_TRY(replace_snapshot(&recipe, sample, count));
-	return replace(&recipe, record->body.end, 0, PP_ORIGIN_RECORD_END);
+		replace_snapshot(&recipe, sample, count);
+	replace(&recipe, record->body.end, 0, PP_ORIGIN_RECORD_END);
+	steps->size = (size_t)(recipe.out - steps->data);
+	return NULL;
 }
