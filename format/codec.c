@@ -32,6 +32,27 @@ static struct pp_error *encode_planes(uint64_t *values, size_t count, struct pp_
 	return NULL;
 }
 
+static struct pp_error *encode_varints(const uint64_t *values, size_t count, struct pp_buffer *out)
+{
+	PP_TRY(pp_vector_reserve(out, out->size + count * PP_VARINT_MAX_BYTES));
+	uint8_t *at = out->data + out->size;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t value = pp_zigzag(values[i]);
+		if (value >> 3 * 7) {
+			at = pp_varint_put(at, value);
+			continue;
+		}
+		/* Up to three bytes without a branch, which mixed lengths would defeat. */
+		uint32_t has_second = value >= 1 << 7, has_third = value >= 1 << 14;
+		at[0] = (uint8_t)((value & 0x7f) | has_second << 7);
+		at[1] = (uint8_t)((value >> 7 & 0x7f) | has_third << 7);
+		at[2] = (uint8_t)(value >> 14);
+		at += 1 + has_second + has_third;
+	}
+	out->size = (size_t)(at - out->data);
+	return NULL;
+}
+
 struct pp_error *pp_codec_encode(enum pp_encoding encoding, int64_t *signed_values, size_t count,
 				 struct pp_buffer *out)
 {
@@ -48,9 +69,7 @@ struct pp_error *pp_codec_encode(enum pp_encoding encoding, int64_t *signed_valu
 	}
 	if (is_planes(encoding))
 		return encode_planes(values, count, out);
-	for (size_t i = 0; i < count; i++)
-		PP_TRY(pp_buffer_varint(out, pp_zigzag(values[i])));
-	return NULL;
+	return encode_varints(values, count, out);
 }
 
 static struct pp_error *decode_planes(struct pp_cursor *cursor, uint64_t *restrict values,
@@ -69,12 +88,36 @@ static struct pp_error *decode_planes(struct pp_cursor *cursor, uint64_t *restri
 	return NULL;
 }
 
+/* Decodes numbers of up to four bytes, without the branches that mixed lengths would defeat. */
+static size_t decode_short_varints(struct pp_cursor *cursor, uint64_t *restrict values,
+				   size_t count)
+{
+	const uint8_t *at = cursor->at, *end = cursor->end;
+	size_t done = 0;
+	while (done < count && end - at >= 8) {
+		if (count - done >= 8 && !(pp_load_u64(at, false) & 0x8080808080808080)) {
+			for (size_t i = 0; i < 8; i++)
+				values[done++] = pp_unzigzag(*at++);
+			continue;
+		}
+		uint32_t word = pp_load_u32(at, false), stops = ~word & 0x80808080;
+		if (!stops)
+			break;
+		word &= stops ^ (stops - 1);
+		values[done++] = pp_unzigzag((word & 0x7f) | (word >> 1 & 0x7f << 7) |
+					     (word >> 2 & 0x7f << 14) | (word >> 3 & 0x7f << 21));
+		at += __builtin_ctz(stops) / 8 + 1;
+	}
+	cursor->at = at;
+	return done;
+}
+
 static struct pp_error *decode_varints(struct pp_cursor *cursor, uint64_t *values, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		uint64_t value;
-		PP_TRY(pp_cursor_varint(cursor, &value));
-		values[i] = pp_unzigzag(value);
+	for (size_t i = 0; (i += decode_short_varints(cursor, values + i, count - i)) < count;
+	     i++) {
+		PP_TRY(pp_cursor_varint(cursor, &values[i]));
+		values[i] = pp_unzigzag(values[i]);
 	}
 	return NULL;
 }
