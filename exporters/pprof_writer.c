@@ -11,7 +11,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { FLUSH_BYTES = 256 << 10, ADDRESS_BITS_PER_MODULE = 40 };
+enum { ADDRESS_BITS_PER_MODULE = 40 };
+
+/* The first byte of three fields of schemas/pprof.proto, each of which has a length. */
+enum { SAMPLE_TAG = 2 << 3 | 2, LOCATION_IDS_TAG = 1 << 3 | 2, VALUES_TAG = 2 << 3 | 2 };
 
 struct pp_pprof_writer {
 	struct pp_gzip *gzip;
@@ -37,12 +40,13 @@ struct part {
 		bool has_functions, has_lines;
 	} * modules;
 	struct pp_map function_ids;
-	PP_VECTOR(uint64_t) stack;
+	PP_VECTOR(uint64_t) frame_ids; /* by frame of the chunk, its entry in `location_ids` */
+	struct pp_buffer list, sample, packed_labels;
 	PP_VECTOR(int64_t) values;
 	PP_VECTOR(Pp__Pprof__Label) labels;
 	PP_VECTOR(Pp__Pprof__Line) lines;
 	PP_VECTOR(void *) pointers;
-	uint32_t labelled_thread, labelled_tag; /* whose `labels` are */
+	uint32_t labelled_thread, labelled_tag; /* whose `packed_labels` are */
 };
 
 static void part_deinit(struct part *part)
@@ -51,7 +55,10 @@ static void part_deinit(struct part *part)
 	free(part->location_ids);
 	free(part->modules);
 	pp_map_deinit(&part->function_ids);
-	pp_vector_deinit(&part->stack);
+	pp_vector_deinit(&part->frame_ids);
+	pp_buffer_deinit(&part->list);
+	pp_buffer_deinit(&part->sample);
+	pp_buffer_deinit(&part->packed_labels);
 	pp_vector_deinit(&part->values);
 	pp_vector_deinit(&part->labels);
 	pp_vector_deinit(&part->lines);
@@ -99,13 +106,8 @@ struct pp_error *pp_pprof_writer_create(FILE *stream, const struct pp_pprof_colu
 static struct pp_error *emit(struct pp_pprof_writer *writer, const Pp__Pprof__Profile *piece)
 {
 	struct pp_buffer *packed = &writer->packed;
-	PP_TRY(pp_vector_reserve(packed,
-				 packed->size + pp__pprof__profile__get_packed_size(piece) + 1));
-	packed->size += pp__pprof__profile__pack(piece, packed->data + packed->size);
-	if (packed->size >= FLUSH_BYTES) {
-		pp_gzip_write(writer->gzip, packed->data, packed->size);
-		packed->size = 0;
-	}
+	PP_TRY(pp_vector_reserve(packed, pp__pprof__profile__get_packed_size(piece) + 1));
+	pp_gzip_write(writer->gzip, packed->data, pp__pprof__profile__pack(piece, packed->data));
 	return NULL;
 }
 
@@ -167,29 +169,58 @@ static struct pp_error *set_labels(struct part *part, const struct pp_sample *sa
 	PP_TRY(add_text_label(part, "pprof::base", part->options->is_base ? "true" : NULL));
 	for (uint32_t tag = sample->tag; tag != PP_NONE; tag = profile->tags.data[tag].previous)
 		PP_TRY(add_label(part, profile->tags.data[tag]));
-	return point_at(part, part->labels.data, part->labels.size, sizeof(*part->labels.data));
+	PP_TRY(point_at(part, part->labels.data, part->labels.size, sizeof(*part->labels.data)));
+	Pp__Pprof__Sample message = PP__PPROF__SAMPLE__INIT;
+	message.labels = (Pp__Pprof__Label **)part->pointers.data;
+	message.n_labels = part->labels.size;
+	PP_TRY(pp_vector_reserve(&part->packed_labels,
+				 pp__pprof__sample__get_packed_size(&message) + 1));
+	part->packed_labels.size = pp__pprof__sample__pack(&message, part->packed_labels.data);
+	return NULL;
 }
 
+/* Moves `content` to the end of `out`, as a field. */
+static struct pp_error *move_field(struct pp_buffer *content, uint8_t tag, struct pp_buffer *out)
+{
+	size_t size = content->size;
+	content->size = 0;
+	PP_TRY(pp_vector_push(out, tag));
+	PP_TRY(pp_buffer_varint(out, size));
+	return pp_buffer_append(out, content->data, size);
+}
+
+static struct pp_error *list_stack(struct part *part, const struct pp_batch *batch, uint32_t node)
+{
+	const struct pp_node *nodes = batch->samples.tree.nodes.data;
+	for (; node != PP_NONE; node = nodes[node].parent) {
+		uint64_t *id = &part->frame_ids.data[nodes[node].frame];
+		if (!*id) {
+			uint64_t *known =
+				&part->location_ids[batch->locations.data[nodes[node].frame]];
+			*id = *known = *known ?: ++part->writer->locations;
+		}
+		PP_TRY(pp_buffer_varint(&part->list, *id));
+	}
+	return NULL;
+}
+
+/* protobuf-c would measure every sample twice and pack the same labels again and again. */
 static struct pp_error *emit_sample(struct part *part, const struct pp_batch *batch,
 				    const struct pp_sample *sample)
 {
-	const struct pp_node *nodes = batch->samples.tree.nodes.data;
-	part->stack.size = 0;
-	for (uint32_t node = sample->stack; node != PP_NONE; node = nodes[node].parent) {
-		uint64_t *id = &part->location_ids[batch->locations.data[nodes[node].frame]];
-		if (!*id)
-			*id = ++part->writer->locations;
-		PP_TRY(pp_vector_push(&part->stack, *id));
-	}
+	struct pp_buffer *packed = &part->writer->packed;
+	PP_TRY(list_stack(part, batch, sample->stack));
+	if (part->list.size)
+		PP_TRY(move_field(&part->list, LOCATION_IDS_TAG, &part->sample));
+	PP_EACH (value, &part->values)
+		PP_TRY(pp_buffer_varint(&part->list, (uint64_t)*value));
+	PP_TRY(move_field(&part->list, VALUES_TAG, &part->sample));
 	PP_TRY(set_labels(part, sample));
-	Pp__Pprof__Sample message = PP__PPROF__SAMPLE__INIT;
-	message.location_ids = part->stack.data;
-	message.n_location_ids = part->stack.size;
-	message.values = part->values.data;
-	message.n_values = part->values.size;
-	message.labels = (Pp__Pprof__Label **)part->pointers.data;
-	message.n_labels = part->labels.size;
-	return EMIT_ONE(part->writer, samples, &message);
+	PP_TRY(pp_buffer_append(&part->sample, part->packed_labels.data, part->packed_labels.size));
+	packed->size = 0;
+	PP_TRY(move_field(&part->sample, SAMPLE_TAG, packed));
+	pp_gzip_write(part->writer->gzip, packed->data, packed->size);
+	return NULL;
 }
 
 static int compare_samples(const void *left, const void *right)
@@ -220,6 +251,8 @@ static struct pp_error *emit_samples(void *context, struct pp_batch *batch)
 	struct part *part = context;
 	const struct pp_sample *last =
 		batch->samples.rows.size ? pp_vector_last(&batch->samples.rows) : NULL;
+	part->frame_ids.size = 0;
+	PP_TRY(pp_vector_resize(&part->frame_ids, batch->samples.tree.frames.size));
 	PP_EACH (sample, &batch->samples.rows) {
 		const struct event_columns *event = &part->events[sample->event];
 		add_scaled(part, event->value, sample->value, event->factor);
@@ -467,7 +500,6 @@ struct pp_error *pp_pprof_writer_finish(struct pp_pprof_writer *writer,
 	PP_EACH (text, &writer->strings.items)
 		PP_TRY(EMIT_ONE(writer, strings,
 				((ProtobufCBinaryData){ strlen(*text), (uint8_t *)*text })));
-	pp_gzip_write(writer->gzip, writer->packed.data, writer->packed.size);
 	pp_gzip_finish(writer->gzip);
 	return NULL;
 }
