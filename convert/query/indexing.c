@@ -65,15 +65,6 @@ static struct pp_error *map_sites(struct indexing *indexing, const struct pp_sel
 	return NULL;
 }
 
-static void clear(struct pp_tally *tally)
-{
-	PP_EACH (key, &tally->keys) {
-		tally->costs.data[*key] = (struct pp_cost){ 0 };
-		tally->depths.data[*key] = 0;
-	}
-	tally->keys.size = 0;
-}
-
 static struct pp_error *tally_event(void *context, struct pp_batch *batch, uint32_t event,
 				    const struct pp_sample *samples, size_t count)
 {
@@ -84,7 +75,7 @@ static struct pp_error *tally_event(void *context, struct pp_batch *batch, uint3
 	PP_TRY(pp_weights_spread(&worker->weights, &batch->samples.tree, samples, count));
 	for (size_t g = 0; g < CODE_GROUPINGS; g++) {
 		if (!indexing->repeats[g]) {
-			clear(tally);
+			pp_tally_clear(tally);
 			PP_TRY(pp_tally_add(tally, &batch->samples.tree, &worker->weights,
 					    &worker->keys[g], key_count));
 		}
@@ -132,6 +123,7 @@ static struct pp_error *add_chunk(void *context, struct pp_batch *batch)
 	struct indexing *indexing = context;
 	PP_EACH (entry, &indexing->workers[batch->worker].entries)
 		PP_TRY(add_entry(indexing, entry));
+	struct pp_cost run = { 0 }; /* of neighbouring samples of one thread and event */
 	PP_EACH (sample, &batch->samples.rows) {
 		struct pp_event *event = &indexing->events[sample->event];
 		pp_add(&event->samples, sample->count);
@@ -140,9 +132,14 @@ static struct pp_error *add_chunk(void *context, struct pp_batch *batch)
 		if (!event->has_stacks && sample->stack != PP_NONE)
 			event->has_stacks =
 				batch->samples.tree.nodes.data[sample->stack].parent != PP_NONE;
+		struct pp_cost cost = pp_sample_cost(sample);
+		pp_cost_add(&run, &cost);
+		if (sample != pp_vector_last(&batch->samples.rows) &&
+		    sample[1].thread == sample->thread && sample[1].event == sample->event)
+			continue;
 		PP_TRY(add_entry(indexing, &(struct pp_index_entry){ sample->event, PP_INDEX_THREAD,
-								     sample->thread,
-								     pp_sample_cost(sample) }));
+								     sample->thread, run }));
+		run = (struct pp_cost){ 0 };
 	}
 	return NULL;
 }

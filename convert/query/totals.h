@@ -1,24 +1,7 @@
-/* Self and total cost by key. A key that is on a stack several times counts once for its total. */
+/* The costs of a selection by key, from the index or from the samples. */
 #pragma once
 
-#include "convert/query/grouping.h"
-#include "convert/query/weights.h"
-
-/** Costs by key, with the keys that have any. A zeroed one is empty. */
-struct pp_tally {
-	pp_costs costs;
-	pp_ids keys;
-	pp_ids depths; /* by key: how often it is on the current stack, plus one once it is listed
-			*/
-	PP_VECTOR(struct pp_tally_level) path;
-};
-
-void pp_tally_deinit(struct pp_tally *tally);
-
-/** Adds the weights of a tree, whose frames stand for keys below `key_count`. */
-PP_MUST_USE struct pp_error *pp_tally_add(struct pp_tally *tally, const struct pp_tree *tree,
-					  const struct pp_weights *weights,
-					  const struct pp_frame_keys *keys, size_t key_count);
+#include "convert/query/tally.h"
 
 struct pp_totals {
 	pp_costs costs;		/* by key; keys past the end have no cost */

@@ -4,7 +4,7 @@ void pp_weights_deinit(struct pp_weights *weights)
 {
 	pp_vector_deinit(&weights->nodes);
 	pp_vector_deinit(&weights->costs);
-	pp_vector_deinit(&weights->is_listed);
+	pp_vector_deinit(&weights->sizes);
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -12,50 +12,69 @@ static int compare_ids(const void *a, const void *b)
 	return PP_ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-static void sort_nodes(struct pp_weights *weights, size_t tree_size)
+/* Lists the nodes by climbing from each sample. Gives up, with none listed, if they are many. */
+static bool list_few(struct pp_weights *weights, const struct pp_tree *tree,
+		     const struct pp_sample *samples, size_t count)
 {
-	if (weights->nodes.size < tree_size / 64) {
-		pp_vector_sort(&weights->nodes, compare_ids);
-		return;
+	size_t listed = 0, few = tree->nodes.size / 64;
+	uint32_t *list = weights->nodes.data, *sizes = weights->sizes.data;
+	for (size_t i = 0; i < count && listed <= few; i++) {
+		for (uint32_t at = samples[i].stack; at != PP_NONE && !sizes[at];
+		     at = tree->nodes.data[at].parent) {
+			sizes[at] = 1;
+			list[listed++] = at;
+		}
 	}
-	weights->nodes.size = 0;
-	for (uint32_t node = 0; node < tree_size; node++)
-		if (weights->is_listed.data[node])
-			weights->nodes.data[weights->nodes.size++] = node;
+	if (listed > few)
+		return false;
+	weights->nodes.size = listed;
+	pp_vector_sort(&weights->nodes, compare_ids);
+	return true;
+}
+
+static inline void pass_to_parent(struct pp_cost *costs, uint32_t *sizes, uint32_t node,
+				  uint32_t parent)
+{
+	if (parent == PP_NONE)
+		return;
+	costs[parent].total_samples += costs[node].total_samples;
+	costs[parent].total += costs[node].total;
+	sizes[parent] += sizes[node] + !sizes[parent];
 }
 
 struct pp_error *pp_weights_spread(struct pp_weights *weights, const struct pp_tree *tree,
 				   const struct pp_sample *samples, size_t count)
 {
-	PP_EACH (node, &weights->nodes) {
-		weights->costs.data[*node] = (struct pp_cost){ 0 };
-		weights->is_listed.data[*node] = false;
-	}
-	weights->nodes.size = 0;
-	PP_TRY(pp_vector_reserve(&weights->nodes, tree->nodes.size));
-	PP_TRY(pp_vector_resize(&weights->costs, tree->nodes.size));
-	PP_TRY(pp_vector_resize(&weights->is_listed, tree->nodes.size));
+	size_t tree_size = tree->nodes.size;
+	PP_TRY(pp_vector_reserve(&weights->nodes, tree_size));
+	PP_TRY(pp_vector_resize(&weights->costs, PP_MAX(weights->costs.size, tree_size)));
+	PP_TRY(pp_vector_resize(&weights->sizes, weights->costs.size));
 	const struct pp_node *nodes = tree->nodes.data;
 	struct pp_cost *costs = weights->costs.data;
+	uint32_t *sizes = weights->sizes.data, *list = weights->nodes.data;
+	for (; weights->nodes.size; weights->nodes.size--) {
+		costs[list[weights->nodes.size - 1]] = (struct pp_cost){ 0 };
+		sizes[list[weights->nodes.size - 1]] = 0;
+	}
+	bool are_few = list_few(weights, tree, samples, count);
 	for (const struct pp_sample *sample = samples; sample < samples + count; sample++) {
 		if (sample->stack == PP_NONE)
 			continue;
 		struct pp_cost cost = pp_sample_cost(sample);
 		pp_cost_add(&costs[sample->stack], &cost);
-		for (uint32_t at = sample->stack; at != PP_NONE && !weights->is_listed.data[at];
-		     at = nodes[at].parent) {
-			weights->is_listed.data[at] = true;
-			weights->nodes.data[weights->nodes.size++] = at;
-		}
+		sizes[sample->stack] = 1;
 	}
-	sort_nodes(weights, tree->nodes.size);
-	for (size_t i = weights->nodes.size; i--;) {
-		uint32_t node = weights->nodes.data[i], parent = nodes[node].parent;
-		if (parent != PP_NONE) {
-			costs[parent].total_samples += costs[node].total_samples;
-			costs[parent].total += costs[node].total;
-		}
+	if (are_few) {
+		for (size_t i = weights->nodes.size; i--;)
+			pass_to_parent(costs, sizes, list[i], nodes[list[i]].parent);
+		return NULL;
 	}
+	for (uint32_t node = (uint32_t)tree_size; node--;)
+		if (sizes[node])
+			pass_to_parent(costs, sizes, node, nodes[node].parent);
+	for (uint32_t node = 0; node < tree_size; node++)
+		if (sizes[node])
+			list[weights->nodes.size++] = node;
 	return NULL;
 }
 

@@ -8,7 +8,7 @@
 struct pp_weights {
 	pp_ids nodes;	/* on the stack of any of the samples; rising, so parents come first */
 	pp_costs costs; /* by node */
-	PP_VECTOR(bool) is_listed; /* by node */
+	pp_ids sizes; /* by node: how many of `nodes` its subtree holds, so 0 if it is not listed */
 };
 
 void pp_weights_deinit(struct pp_weights *weights);
