@@ -1,10 +1,12 @@
 #include "convert/query/call_tree.h"
 
+#include "convert/query/forest.h"
 #include "convert/query/names.h"
-#include "convert/query/weights.h"
 #include "format/symbol_cache.h"
 
 #include <inttypes.h>
+
+enum { MANY_MARKS = 1 << 16 };
 
 void pp_call_tree_deinit(struct pp_call_tree *tree)
 {
@@ -17,43 +19,24 @@ struct own_cost {
 	int64_t samples, self;
 };
 
-/* A tree under construction: nodes in order of first appearance. */
-struct growing {
-	pp_nodes nodes;
-	PP_VECTOR(struct own_cost) costs;
-	struct pp_map ids;
-};
+/* One for each mark of a forest. */
+typedef PP_VECTOR(struct own_cost) own_costs;
 
-static void growing_deinit(struct growing *tree)
-{
-	pp_vector_deinit(&tree->nodes);
-	pp_vector_deinit(&tree->costs);
-	pp_map_deinit(&tree->ids);
-}
-
-static inline struct pp_error *descend(struct growing *tree, uint32_t key, uint32_t *node)
-{
-	uint32_t parent = *node;
-	PP_TRY(pp_map_intern(&tree->ids, parent, key, tree->nodes.size, node));
-	if (*node < tree->nodes.size)
-		return NULL;
-	PP_TRY(pp_vector_push(&tree->costs, (struct own_cost){ 0 }));
-	return pp_vector_push(&tree->nodes, (struct pp_node){ parent, key });
-}
-
-/* Each worker first merges its chunk by key, which leaves the shared tree far less to do. */
 struct worker {
 	struct pp_weights weights;
 	struct pp_frame_keys keys;
-	struct growing tree;
-	pp_ids targets; /* by node of the tree being read, its node in the tree being grown */
+	struct pp_forest forest;
+	own_costs costs;
+	pp_ids targets;
 };
 
 struct building {
 	const struct pp_symbols *symbols;
 	const struct pp_call_tree_shape *shape;
 	struct worker workers[PP_MAX_WORKERS];
-	struct growing whole;
+	struct pp_forest_union all;
+	own_costs costs;
+	size_t folded_size; /* of the forest, when its marks were last folded */
 	struct pp_call_tree *out;
 };
 
@@ -62,7 +45,8 @@ static void dismiss_workers(struct building *building)
 	for (size_t i = 0; i < PP_MAX_WORKERS; i++) {
 		pp_weights_deinit(&building->workers[i].weights);
 		pp_frame_keys_deinit(&building->workers[i].keys);
-		growing_deinit(&building->workers[i].tree);
+		pp_forest_deinit(&building->workers[i].forest);
+		pp_vector_deinit(&building->workers[i].costs);
 		pp_vector_deinit(&building->workers[i].targets);
 	}
 }
@@ -70,32 +54,27 @@ static void dismiss_workers(struct building *building)
 static void building_deinit(struct building *building)
 {
 	dismiss_workers(building);
-	growing_deinit(&building->whole);
+	pp_forest_union_deinit(&building->all);
+	pp_vector_deinit(&building->costs);
 }
 
-static struct pp_error *merge_group(void *context, struct pp_batch *batch, uint32_t root_key,
+static struct pp_error *plant_group(void *context, struct pp_batch *batch, uint32_t root_key,
 				    const struct pp_sample *samples, size_t count)
 {
 	struct building *building = context;
 	struct worker *worker = &building->workers[batch->worker];
-	const struct pp_tree *source = &batch->samples.tree;
-	const uint32_t *starts = worker->keys.starts.data;
-	uint32_t root = PP_NONE;
-	if (building->shape->thread_roots)
-		PP_TRY(descend(&worker->tree, root_key, &root));
-	PP_TRY(pp_weights_spread(&worker->weights, source, samples, count));
-	PP_EACH (id, &worker->weights.nodes) {
-		const struct pp_node *node = &source->nodes.data[*id];
-		uint32_t at = node->parent == PP_NONE ? root : worker->targets.data[node->parent];
-		for (uint32_t i = starts[node->frame + 1]; i-- > starts[node->frame];) {
-			uint32_t key = worker->keys.keys.data[i];
-			if (!building->shape->merges_repeats || at == PP_NONE ||
-			    worker->tree.nodes.data[at].frame != key)
-				PP_TRY(descend(&worker->tree, key, &at));
-		}
-		worker->targets.data[*id] = at;
-		worker->tree.costs.data[at].samples += worker->weights.costs.data[*id].samples;
-		worker->tree.costs.data[at].self += worker->weights.costs.data[*id].self;
+	struct pp_forest_source source = { &batch->samples.tree, &worker->weights, &worker->keys,
+					   building->shape->thread_roots ? root_key : PP_NONE,
+					   building->shape->merges_repeats };
+	PP_TRY(pp_weights_spread(&worker->weights, source.tree, samples, count));
+	PP_TRY(pp_forest_plant(&worker->forest, &source, &worker->targets));
+	PP_EACH (node, &worker->weights.nodes) {
+		const struct pp_cost *cost = &worker->weights.costs.data[*node];
+		if (!(cost->samples | cost->self))
+			continue;
+		PP_TRY(pp_vector_push(&worker->forest.marks, worker->targets.data[*node]));
+		PP_TRY(pp_vector_push(&worker->costs,
+				      (struct own_cost){ cost->samples, cost->self }));
 	}
 	return NULL;
 }
@@ -106,63 +85,67 @@ static uint32_t root_of(const void *context, const struct pp_sample *sample)
 	return roots ? roots[sample->thread] : 0;
 }
 
-static struct pp_error *merge_chunk(void *context, struct pp_batch *batch)
+static struct pp_error *plant_chunk(void *context, struct pp_batch *batch)
 {
 	struct building *building = context;
+	const struct pp_call_tree_shape *shape = building->shape;
 	struct worker *worker = &building->workers[batch->worker];
-	worker->tree.nodes.size = worker->tree.costs.size = 0;
-	pp_map_clear(&worker->tree.ids);
-	PP_TRY(pp_vector_reserve(&worker->targets, batch->samples.tree.nodes.size));
-	PP_TRY(pp_frame_keys_fill(&worker->keys, building->symbols, building->shape->code, batch));
-	return pp_batch_each_group(batch, building->shape->code->count + 1, root_of, merge_group,
-				   building);
+	worker->costs.size = 0;
+	PP_TRY(pp_frame_keys_fill(&worker->keys, building->symbols, shape->code, batch));
+	return pp_batch_each_group(batch, shape->thread_roots ? shape->code->count + 1 : 1, root_of,
+				   plant_group, building);
+}
+
+/* Leaves one mark for a node, so that memory follows the tree and not the number of samples. */
+static struct pp_error *fold_marks(struct building *building)
+{
+	struct pp_forest *whole;
+	PP_AUTO_FREE uint32_t *kept_at = NULL; /* by node, plus one */
+	PP_TRY(pp_forest_union_whole(&building->all, &whole));
+	PP_TRY(pp_allocate(whole->nodes.size, &kept_at));
+	struct own_cost *costs = building->costs.data;
+	uint32_t kept = 0;
+	for (size_t i = 0; i < whole->marks.size; i++) {
+		uint32_t node = whole->marks.data[i];
+		if (kept_at[node]) {
+			pp_add(&costs[kept_at[node] - 1].samples, costs[i].samples);
+			pp_add(&costs[kept_at[node] - 1].self, costs[i].self);
+			continue;
+		}
+		whole->marks.data[kept] = node;
+		costs[kept] = costs[i];
+		kept_at[node] = ++kept;
+	}
+	building->costs.size = whole->marks.size = kept;
+	building->folded_size = whole->nodes.size;
+	return NULL;
 }
 
 static struct pp_error *add_chunk(void *context, struct pp_batch *batch)
 {
 	struct building *building = context;
 	struct worker *worker = &building->workers[batch->worker];
-	PP_TRY(pp_vector_reserve(&worker->targets, worker->tree.nodes.size));
-	for (size_t id = 0; id < worker->tree.nodes.size; id++) {
-		const struct pp_node *node = &worker->tree.nodes.data[id];
-		uint32_t at =
-			node->parent == PP_NONE ? PP_NONE : worker->targets.data[node->parent];
-		PP_TRY(descend(&building->whole, node->frame, &at));
-		worker->targets.data[id] = at;
-		pp_add(&building->whole.costs.data[at].samples,
-		       worker->tree.costs.data[id].samples);
-		pp_add(&building->whole.costs.data[at].self, worker->tree.costs.data[id].self);
-	}
+	PP_TRY(pp_forest_union_add(&building->all, &worker->forest));
+	PP_EACH (cost, &worker->costs)
+		PP_TRY(pp_vector_push(&building->costs, *cost));
 	PP_EACH (sample, &batch->samples.rows) {
 		pp_add(&building->out->samples, sample->count);
 		pp_add(&building->out->total, sample->value);
 	}
-	return NULL;
+	return building->costs.size > MANY_MARKS + 2 * building->folded_size ?
+		       fold_marks(building) :
+		       NULL;
 }
 
-static struct pp_error *arrange(const struct growing *whole, size_t key_count,
-				struct pp_call_tree *tree)
+static struct pp_error *add_up(const pp_ids *marks, const own_costs *own, struct pp_call_tree *tree)
 {
-	size_t count = whole->nodes.size;
-	PP_AUTO_FREE pp_ids ranks = { 0 };
-	PP_AUTO_FREE uint32_t *places = NULL;
-	for (uint32_t key = 0; key < key_count; key++)
-		PP_TRY(pp_vector_push(&ranks, key));
-	PP_TRY(pp_allocate(count, &places));
-	PP_TRY(pp_nodes_place(&whole->nodes, &ranks, places));
-	PP_TRY(pp_vector_resize(&tree->nodes, count));
-	PP_TRY(pp_vector_resize(&tree->costs, count));
-	PP_TRY(pp_vector_resize(&tree->sizes, count));
-	for (size_t id = 0; id < count; id++) {
-		struct pp_node node = whole->nodes.data[id];
-		struct own_cost own = whole->costs.data[id];
-		tree->nodes.data[places[id]] =
-			(struct pp_node){ node.parent == PP_NONE ? PP_NONE : places[node.parent],
-					  node.frame };
-		tree->costs.data[places[id]] =
-			(struct pp_cost){ own.samples, own.self, own.samples, own.self };
-	}
-	for (size_t id = count; id--;) {
+	PP_TRY(pp_vector_resize(&tree->costs, tree->nodes.size));
+	PP_TRY(pp_vector_resize(&tree->sizes, tree->nodes.size));
+	for (size_t i = 0; i < marks->size; i++)
+		pp_cost_add(&tree->costs.data[marks->data[i]],
+			    &(struct pp_cost){ own->data[i].samples, own->data[i].self,
+					       own->data[i].samples, own->data[i].self });
+	for (size_t id = tree->nodes.size; id--;) {
 		uint32_t parent = tree->nodes.data[id].parent;
 		tree->sizes.data[id]++;
 		if (parent == PP_NONE)
@@ -179,10 +162,13 @@ struct pp_error *pp_call_tree_build(const struct pp_selection *selection,
 				    struct pp_call_tree *tree)
 {
 	PP_LOCAL(building) building = { &selection->result->symbols, shape, .out = tree };
-	PP_TRY(pp_scan(selection, merge_chunk, add_chunk, &building));
+	struct pp_forest *whole;
+	PP_TRY(pp_scan(selection, plant_chunk, add_chunk, &building));
 	dismiss_workers(&building);
-	pp_map_deinit(&building.whole.ids);
-	return arrange(&building.whole, shape->code->count, tree);
+	PP_TRY(pp_forest_union_whole(&building.all, &whole));
+	PP_TRY(pp_forest_link(whole, &tree->nodes));
+	pp_vector_deinit(&whole->nodes);
+	return add_up(&whole->marks, &building.costs, tree);
 }
 
 void pp_named_tree_deinit(struct pp_named_tree *named)

@@ -2,6 +2,7 @@
  * The samples of a page. Those of one event, thread, object and nest of intervals make a run, so
  * every filter but time picks whole runs. Within a run they go by time, and equal ones are merged.
  */
+#include "convert/query/forest.h"
 #include "convert/query/time/enclosure.h"
 #include "exporters/html/parts.h"
 #include "format/base/number.h"
@@ -10,9 +11,12 @@
 /* The larger the profile, the coarser its times: exact, then so many ticks. */
 enum { MANY_SAMPLES = 3000000, FINE_TICKS = 100000, COARSE_TICKS = 2000 };
 
+/* A sample has a stack of functions, and may have one of addresses. */
+enum { STACKS, PLACES, TREES };
+
 struct row {
 	int64_t tick, count, value;
-	uint32_t run, stack, place; /* `place` is the stack of addresses */
+	uint32_t run, nodes[TREES]; /* the trees' marks hold the nodes until rows are merged */
 };
 
 struct run {
@@ -21,21 +25,21 @@ struct run {
 	size_t rows;
 };
 
-struct forest {
-	pp_nodes nodes;
-	struct pp_map ids;
-	pp_ids targets; /* by node of the chunk; at last, by node, its depth-first position */
+struct worker {
+	struct pp_weights weights;
+	struct pp_frame_keys keys;
+	struct pp_forest forests[TREES];
+	pp_ids targets;
 };
 
 struct packing {
 	struct pp_page_profile *profile;
-	bool with_addresses;
+	size_t tree_count;
 	int64_t tick_ns;
 	struct pp_grouping grouping;
 	struct pp_enclosure enclosure;
-	struct pp_weights weights;
-	struct pp_frame_keys keys;
-	struct forest stacks, places;
+	struct worker workers[PP_MAX_WORKERS];
+	struct pp_forest_union trees[TREES];
 	struct pp_map events, kinds, object_ids, nest_pairs, run_ids;
 	pp_texts objects; /* that were waited for */
 	PP_VECTOR(struct run) runs;
@@ -43,21 +47,23 @@ struct packing {
 	size_t merged_rows;
 };
 
-static void forest_deinit(struct forest *forest)
+static void worker_deinit(struct worker *worker)
 {
-	pp_vector_deinit(&forest->nodes);
-	pp_map_deinit(&forest->ids);
-	pp_vector_deinit(&forest->targets);
+	pp_weights_deinit(&worker->weights);
+	pp_frame_keys_deinit(&worker->keys);
+	for (size_t tree = 0; tree < TREES; tree++)
+		pp_forest_deinit(&worker->forests[tree]);
+	pp_vector_deinit(&worker->targets);
 }
 
 static void packing_deinit(struct packing *packing)
 {
 	pp_grouping_deinit(&packing->grouping);
 	pp_enclosure_deinit(&packing->enclosure);
-	pp_weights_deinit(&packing->weights);
-	pp_frame_keys_deinit(&packing->keys);
-	forest_deinit(&packing->stacks);
-	forest_deinit(&packing->places);
+	for (size_t i = 0; i < PP_MAX_WORKERS; i++)
+		worker_deinit(&packing->workers[i]);
+	for (size_t tree = 0; tree < TREES; tree++)
+		pp_forest_union_deinit(&packing->trees[tree]);
 	pp_map_deinit(&packing->events);
 	pp_map_deinit(&packing->kinds);
 	pp_map_deinit(&packing->object_ids);
@@ -68,46 +74,49 @@ static void packing_deinit(struct packing *packing)
 	pp_vector_deinit(&packing->rows);
 }
 
-static uint32_t target_of(const struct forest *forest, uint32_t node)
+/* Marks each sample's node. */
+static struct pp_error *plant(struct worker *worker, const struct pp_samples *samples,
+			      struct pp_forest *forest)
 {
-	return node < forest->targets.size ? forest->targets.data[node] : PP_NONE;
-}
-
-/* The keys are innermost first. */
-static struct pp_error *graft(struct forest *forest, const struct pp_tree *tree, uint32_t node,
-			      const uint32_t *keys, size_t count)
-{
-	uint32_t at = target_of(forest, tree->nodes.data[node].parent);
-	while (count--) {
-		struct pp_node fresh = { at, keys[count] };
-		PP_TRY(pp_map_intern(&forest->ids, at, fresh.frame, forest->nodes.size, &at));
-		if (at == forest->nodes.size)
-			PP_TRY(pp_vector_push(&forest->nodes, fresh));
-	}
-	forest->targets.data[node] = at;
+	struct pp_forest_source source = { &samples->tree, &worker->weights, &worker->keys,
+					   PP_NONE };
+	PP_TRY(pp_forest_plant(forest, &source, &worker->targets));
+	PP_EACH (sample, &samples->rows)
+		PP_TRY(pp_vector_push(&forest->marks, sample->stack == PP_NONE ?
+							      PP_NONE :
+							      worker->targets.data[sample->stack]));
 	return NULL;
 }
 
-static struct pp_error *add_stacks(struct packing *packing, const struct pp_batch *batch)
+static struct pp_error *key_by_location(struct pp_frame_keys *keys, const struct pp_batch *batch)
 {
-	const struct pp_tree *tree = &batch->samples.tree;
-	PP_TRY(pp_weights_spread(&packing->weights, tree, batch->samples.rows.data,
-				 batch->samples.rows.size));
-	PP_TRY(pp_frame_keys_fill(&packing->keys, &packing->grouping.result->symbols,
+	keys->starts.size = keys->keys.size = 0;
+	PP_TRY(pp_vector_push(&keys->starts, 0));
+	PP_EACH (location, &batch->locations) {
+		PP_TRY(pp_vector_push(&keys->keys, *location));
+		PP_TRY(pp_vector_push(&keys->starts, (uint32_t)keys->keys.size));
+	}
+	return NULL;
+}
+
+static struct pp_error *plant_batch(void *context, struct pp_batch *batch)
+{
+	struct packing *packing = context;
+	struct worker *worker = &packing->workers[batch->worker];
+	struct pp_samples *samples = &batch->samples;
+	size_t kept = 0;
+	PP_EACH (sample, &samples->rows)
+		if (pp_map_get(&packing->events, sample->event, 0) != PP_NONE)
+			samples->rows.data[kept++] = *sample;
+	samples->rows.size = kept;
+	PP_TRY(pp_weights_spread(&worker->weights, &samples->tree, samples->rows.data, kept));
+	PP_TRY(pp_frame_keys_fill(&worker->keys, &packing->grouping.result->symbols,
 				  &packing->grouping.code, batch));
-	PP_TRY(pp_vector_resize(&packing->stacks.targets, tree->nodes.size));
-	PP_TRY(pp_vector_resize(&packing->places.targets,
-				packing->with_addresses ? tree->nodes.size : 0));
-	PP_EACH (node, &packing->weights.nodes) {
-		uint32_t frame = tree->nodes.data[*node].frame;
-		const uint32_t *start = &packing->keys.starts.data[frame];
-		PP_TRY(graft(&packing->stacks, tree, *node, packing->keys.keys.data + *start,
-			     start[1] - *start));
-		if (packing->with_addresses)
-			PP_TRY(graft(&packing->places, tree, *node, &batch->locations.data[frame],
-				     1));
-	}
-	return NULL;
+	PP_TRY(plant(worker, samples, &worker->forests[STACKS]));
+	if (packing->tree_count <= PLACES)
+		return NULL;
+	PP_TRY(key_by_location(&worker->keys, batch));
+	return plant(worker, samples, &worker->forests[PLACES]);
 }
 
 static struct pp_error *find_object(struct packing *packing, uint32_t tag, uint32_t *id)
@@ -131,9 +140,7 @@ static struct pp_error *add_sample(struct packing *packing, const struct pp_samp
 	struct run run = { pp_map_get(&packing->events, sample->event, 0), sample->thread,
 			   .is_timed = sample->time_ns != PP_NO_TIME };
 	struct pp_owner owner = pp_owner_of_thread(&packing->grouping.result->profile, run.thread);
-	struct row row = { 0, sample->count, sample->value,
-			   .stack = target_of(&packing->stacks, sample->stack),
-			   .place = target_of(&packing->places, sample->stack) };
+	struct row row = { 0, sample->count, sample->value };
 	uint32_t pair;
 	PP_TRY(find_object(packing, sample->tag, &run.object));
 	PP_TRY(pp_enclosure_find(&packing->enclosure, owner, sample->time_ns, true, &run.tasks));
@@ -156,11 +163,11 @@ static int compare_rows(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
 	int order = PP_ORDER(a->run, b->run) ?: PP_ORDER(a->tick, b->tick);
-	order = order ?: PP_ORDER(a->stack, b->stack);
-	return order ?: PP_ORDER(a->place, b->place);
+	order = order ?: PP_ORDER(a->nodes[STACKS], b->nodes[STACKS]);
+	return order ?: PP_ORDER(a->nodes[PLACES], b->nodes[PLACES]);
 }
 
-static void merge_rows(struct packing *packing)
+static void merge_equal_rows(struct packing *packing)
 {
 	struct row *last = NULL;
 	pp_vector_sort(&packing->rows, compare_rows);
@@ -177,39 +184,44 @@ static void merge_rows(struct packing *packing)
 		last ? (size_t)(last - packing->rows.data) + 1 : 0;
 }
 
-static struct pp_error *add_batch(void *context, struct pp_batch *batch)
+static struct pp_error *merge_rows(struct packing *packing)
 {
-	struct packing *packing = context;
-	size_t kept = 0;
-	PP_EACH (sample, &batch->samples.rows)
-		if (pp_map_get(&packing->events, sample->event, 0) != PP_NONE)
-			batch->samples.rows.data[kept++] = *sample;
-	batch->samples.rows.size = kept;
-	PP_TRY(add_stacks(packing, batch));
-	PP_EACH (sample, &batch->samples.rows)
-		PP_TRY(add_sample(packing, sample));
-	if (packing->rows.size > MANY_SAMPLES + 2 * packing->merged_rows)
-		merge_rows(packing);
+	struct pp_forest *wholes[TREES] = { 0 };
+	for (size_t tree = 0; tree < packing->tree_count; tree++) {
+		PP_TRY(pp_forest_union_whole(&packing->trees[tree], &wholes[tree]));
+		for (size_t i = 0; i < packing->rows.size; i++)
+			packing->rows.data[i].nodes[tree] = wholes[tree]->marks.data[i];
+	}
+	merge_equal_rows(packing);
+	for (size_t tree = 0; tree < packing->tree_count; tree++) {
+		wholes[tree]->marks.size = packing->rows.size;
+		for (size_t i = 0; i < packing->rows.size; i++)
+			wholes[tree]->marks.data[i] = packing->rows.data[i].nodes[tree];
+	}
 	return NULL;
 }
 
-static struct pp_error *write_forest(struct pp_page *page, const char *name, struct forest *forest,
-				     size_t key_count)
+static struct pp_error *add_batch(void *context, struct pp_batch *batch)
 {
-	PP_AUTO_FREE pp_ids ranks = { 0 };
-	PP_AUTO_FREE pp_nodes placed = { 0 };
-	pp_map_deinit(&forest->ids);
-	for (uint32_t key = 0; key < key_count; key++)
-		PP_TRY(pp_vector_push(&ranks, key));
-	PP_TRY(pp_vector_resize(&forest->targets, forest->nodes.size));
-	PP_TRY(pp_vector_resize(&placed, forest->nodes.size));
-	PP_TRY(pp_nodes_place(&forest->nodes, &ranks, forest->targets.data));
-	for (uint32_t id = 0; id < placed.size; id++) {
-		struct pp_node node = forest->nodes.data[id];
-		placed.data[target_of(forest, id)] =
-			(struct pp_node){ target_of(forest, node.parent), node.frame };
-	}
-	return pp_page_add_tree(page, name, &placed);
+	struct packing *packing = context;
+	for (size_t tree = 0; tree < packing->tree_count; tree++)
+		PP_TRY(pp_forest_union_add(&packing->trees[tree],
+					   &packing->workers[batch->worker].forests[tree]));
+	PP_EACH (sample, &batch->samples.rows)
+		PP_TRY(add_sample(packing, sample));
+	return packing->rows.size > MANY_SAMPLES + 2 * packing->merged_rows ? merge_rows(packing) :
+									      NULL;
+}
+
+static struct pp_error *write_tree(struct pp_page *page, const char *name,
+				   struct pp_forest_union *all)
+{
+	struct pp_forest *whole;
+	PP_AUTO_FREE pp_nodes nodes = { 0 };
+	PP_TRY(pp_forest_union_whole(all, &whole));
+	PP_TRY(pp_forest_link(whole, &nodes));
+	pp_forest_union_deinit(all);
+	return pp_page_add_tree(page, name, &nodes);
 }
 
 /* Ticks, stacks and places are differences from the row before. */
@@ -222,8 +234,10 @@ static struct pp_error *write_rows(struct packing *packing)
 	PP_EACH (row, &packing->rows) {
 		packing->runs.data[row->run].rows++;
 		PP_TRY(pp_column_put(&ticks, (int64_t)((uint64_t)row->tick - (uint64_t)last.tick)));
-		PP_TRY(pp_column_put(&stacks, pp_json_id(row->stack) - pp_json_id(last.stack)));
-		PP_TRY(pp_column_put(&places, pp_json_id(row->place) - pp_json_id(last.place)));
+		PP_TRY(pp_column_put(&stacks, pp_json_id(row->nodes[STACKS]) -
+						      pp_json_id(last.nodes[STACKS])));
+		PP_TRY(pp_column_put(&places, pp_json_id(row->nodes[PLACES]) -
+						      pp_json_id(last.nodes[PLACES])));
 		PP_TRY(pp_column_put(&counts, row->count));
 		PP_TRY(pp_column_put(&values, row->value));
 		last = *row;
@@ -232,7 +246,7 @@ static struct pp_error *write_rows(struct packing *packing)
 	PP_TRY(pp_page_add_column(page, "stacks", &stacks));
 	PP_TRY(pp_page_add_column(page, "counts", &counts));
 	PP_TRY(pp_page_add_column(page, "values", &values));
-	return packing->with_addresses ? pp_page_add_column(page, "places", &places) : NULL;
+	return packing->tree_count > PLACES ? pp_page_add_column(page, "places", &places) : NULL;
 }
 
 static void write_runs(const struct packing *packing, FILE *json)
@@ -278,24 +292,18 @@ static struct pp_error *choose_tick(struct packing *packing)
 struct pp_error *pp_page_add_samples(struct pp_page_profile *profile, bool with_addresses)
 {
 	struct pp_result *result = profile->selection.result;
-	PP_LOCAL(packing) packing = { profile, with_addresses };
+	PP_LOCAL(packing) packing = { profile, with_addresses ? TREES : 1 };
 	PP_TRY(choose_tick(&packing));
 	for (size_t i = 0; i < profile->events.size; i++)
 		PP_TRY(pp_map_put(&packing.events, profile->events.data[i], 0, i));
 	PP_TRY(pp_enclosure_init(&packing.enclosure, &result->profile, &profile->lanes));
 	PP_TRY(pp_grouping_init(&packing.grouping, &profile->selection, PP_BY_FUNCTION));
 	PP_TRY(pp_grouping_map_sites(&packing.grouping));
-	PP_TRY(pp_scan(&profile->selection, NULL, add_batch, &packing));
-	PP_TRY(write_forest(profile->page, "stack", &packing.stacks,
-			    result->symbols.functions.size));
-	if (packing.with_addresses)
-		PP_TRY(write_forest(profile->page, "place", &packing.places,
-				    result->symbols.locations.size));
-	PP_EACH (row, &packing.rows) {
-		row->stack = target_of(&packing.stacks, row->stack);
-		row->place = target_of(&packing.places, row->place);
-	}
-	merge_rows(&packing);
+	PP_TRY(pp_scan(&profile->selection, plant_batch, add_batch, &packing));
+	PP_TRY(merge_rows(&packing));
+	PP_TRY(write_tree(profile->page, "stack", &packing.trees[STACKS]));
+	if (with_addresses)
+		PP_TRY(write_tree(profile->page, "place", &packing.trees[PLACES]));
 	PP_TRY(write_rows(&packing));
 	write_runs(&packing, profile->page->json);
 	return NULL;
