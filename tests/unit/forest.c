@@ -1,0 +1,124 @@
+#include "convert/query/forest.h"
+
+#include "tests/unit/support.h"
+
+enum { CHUNKS = 23, SAMPLES = 300, MAX_DEPTH = 5, MAX_KEYS = 3, ROOT_KEY = 1 };
+
+/* A frame stands for one to three keys. Few keys make siblings meet; many make long lists. */
+static size_t keys_of(uint64_t address, uint32_t *keys)
+{
+	size_t count = 1 + next_random(&address) % MAX_KEYS;
+	for (size_t i = 0; i < count; i++)
+		keys[i] = (uint32_t)(next_random(&address) % (next_random(&address) % 4 ? 3 : 90));
+	return count;
+}
+
+static size_t make_stack(uint64_t seed, struct pp_frame *frames)
+{
+	size_t depth = next_random(&seed) % MAX_DEPTH;
+	for (size_t i = 0; i < depth; i++)
+		frames[i] = (struct pp_frame){ next_random(&seed) % 200 };
+	return depth;
+}
+
+static void add_chunk(struct pp_forest_union *all, uint64_t first_seed,
+		      struct pp_forest_source source)
+{
+	PP_LOCAL(pp_tree_builder) builder = { 0 };
+	PP_LOCAL(pp_tree) tree = { 0 };
+	PP_LOCAL(pp_weights) weights = { 0 };
+	PP_LOCAL(pp_frame_keys) keys = { 0 };
+	PP_LOCAL(pp_forest) forest = { 0 };
+	PP_AUTO(pp_result) *result = NULL;
+	PP_AUTO_FREE pp_ids stored = { 0 }, targets = { 0 };
+	struct pp_sample samples[SAMPLES] = { 0 };
+	struct pp_frame frames[MAX_DEPTH];
+	for (size_t i = 0; i < SAMPLES; i++)
+		assert_done(pp_tree_builder_add(
+			&builder, frames, make_stack(first_seed + i, frames), &samples[i].stack));
+	assert_done(pp_result_create_scratch("test", NULL, &result));
+	assert_done(pp_vector_resize(&result->profile.modules, 1));
+	assert_done(pp_tree_store(result, 1, PP_TREE_RECORDED, &builder.tree, &stored));
+	assert_done(pp_tree_load(result, 1, PP_TREE_RECORDED, &tree));
+	for (size_t i = 0; i < SAMPLES; i++)
+		if (samples[i].stack < stored.size)
+			samples[i].stack = stored.data[samples[i].stack];
+	assert_done(pp_vector_push(&keys.starts, 0));
+	PP_EACH (frame, &tree.frames) {
+		uint32_t own[MAX_KEYS];
+		for (size_t i = 0, count = keys_of(frame->address, own); i < count; i++)
+			assert_done(pp_vector_push(&keys.keys, own[i]));
+		assert_done(pp_vector_push(&keys.starts, (uint32_t)keys.keys.size));
+	}
+	source.tree = &tree;
+	source.weights = &weights;
+	source.keys = &keys;
+	assert_done(pp_weights_spread(&weights, &tree, samples, SAMPLES));
+	assert_done(pp_forest_plant(&forest, &source, &targets));
+	for (size_t i = 0; i < SAMPLES; i++)
+		assert_done(pp_vector_push(&forest.marks, samples[i].stack < targets.size ?
+								  targets.data[samples[i].stack] :
+								  PP_NONE));
+	assert_done(pp_forest_union_add(all, &forest));
+}
+
+static void assert_path(const pp_nodes *nodes, uint32_t node, uint64_t seed,
+			struct pp_forest_source source, bool *is_used)
+{
+	struct pp_frame frames[MAX_DEPTH];
+	uint32_t keys[MAX_DEPTH * MAX_KEYS + 1];
+	size_t count = 0;
+	for (size_t i = 0, depth = make_stack(seed, frames); i < depth; i++)
+		count += keys_of(frames[i].address, keys + count);
+	if (count && source.root_key != PP_NONE)
+		keys[count++] = source.root_key;
+	for (size_t i = 0; i < count; i++) {
+		if (source.merges_repeats && i && keys[i] == keys[i - 1])
+			continue;
+		assert_in_range(node, 0, nodes->size - 1);
+		assert_int_equal(nodes->data[node].frame, keys[i]);
+		is_used[node] = true;
+		node = nodes->data[node].parent;
+	}
+	assert_int_equal(node, PP_NONE);
+}
+
+static void check(struct pp_forest_source source)
+{
+	PP_LOCAL(pp_forest_union) all = { 0 };
+	PP_AUTO_FREE pp_nodes nodes = { 0 };
+	PP_AUTO_FREE bool *is_used = NULL;
+	PP_AUTO_FREE uint32_t *least_key =
+		NULL; /* that the next child may have, by parent plus one */
+	struct pp_forest *whole;
+	for (uint64_t chunk = 0; chunk < CHUNKS; chunk++)
+		add_chunk(&all, chunk * SAMPLES, source);
+	assert_done(pp_forest_union_whole(&all, &whole));
+	assert_done(pp_forest_link(whole, &nodes));
+	assert_done(pp_allocate(nodes.size, &is_used));
+	assert_done(pp_allocate(nodes.size + 1, &least_key));
+	assert_int_equal(whole->marks.size, CHUNKS * SAMPLES);
+	for (size_t seed = 0; seed < whole->marks.size; seed++)
+		assert_path(&nodes, whole->marks.data[seed], seed, source, is_used);
+	for (size_t id = 0; id < nodes.size; id++) {
+		assert_true(is_used[id]);
+		assert_true(nodes.data[id].frame >= least_key[nodes.data[id].parent + 1]);
+		least_key[nodes.data[id].parent + 1] = nodes.data[id].frame + 1;
+	}
+}
+
+static void every_stack_has_one_node_in_order(void **state)
+{
+	(void)state;
+	check((struct pp_forest_source){ .root_key = PP_NONE });
+	check((struct pp_forest_source){ .root_key = ROOT_KEY });
+}
+
+static void repeats_are_merged(void **state)
+{
+	(void)state;
+	check((struct pp_forest_source){ .root_key = PP_NONE, .merges_repeats = true });
+	check((struct pp_forest_source){ .root_key = ROOT_KEY, .merges_repeats = true });
+}
+
+RUN_TESTS(cmocka_unit_test(every_stack_has_one_node_in_order), cmocka_unit_test(repeats_are_merged))
