@@ -77,6 +77,8 @@ static struct pp_error *read_index(const struct loading *loading, const char *pa
 		       options->import(options->context, path, &worker->result));
 	struct pp_result *result = worker->result;
 	PP_TRY(check_tables(result));
+	if (options->strict && !pp_profile_is_complete(&result->profile))
+		return pp_fail(PP_ERROR_INPUT, "%s was made from input that was cut short", path);
 	PP_TRY(pp_result_blame(
 		result, pp_profile_find_event(&result->profile, loading->event, &worker->event)));
 	return pp_index_load(result, worker->event,
@@ -283,7 +285,7 @@ static struct pp_error *drop_omitted(struct pp_history *history,
 {
 	PP_EACH (point, &history->points) {
 		if (point->omission && options->strict)
-			return pp_fail(PP_ERROR_INPUT, "%s; without --strict, it is left out",
+			return pp_fail(PP_ERROR_INPUT, "%s; --strict refuses it",
 				       point->omission);
 		if (point->omission)
 			PP_TRY(pp_warn(options->observer, "%s; it is left out", point->omission));

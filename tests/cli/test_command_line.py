@@ -77,7 +77,7 @@ class Usage(Case):
     def test_strict_refuses_a_result_of_input_that_was_cut_short(self):
         result = self.imported(Program().run("f", 50).pipe()[:-9])
         self.assertIn("f", self.costs(result))
-        for words in (["report"], ["info"], ["diff", result], ["merge", "-o", "merged"]):
+        for words in (["report"], ["info"], ["diff", result], ["trend"], ["merge", "-o", "all"]):
             self.assertIn("cut short", self.refused(*words, result, "--strict"))
         self.profpack("check", result, result, "--strict", status=3)
 

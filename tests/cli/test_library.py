@@ -5,6 +5,7 @@ import shlex
 
 from support.case import FIXTURES, ROOT
 from support.installed import InstalledCase
+from support.perfdata import PID, Program
 
 EXAMPLES = ROOT / "library" / "examples"
 READ_OUTPUT = """\
@@ -60,6 +61,18 @@ class Library(InstalledCase):
             self.assertEqual(self.costs(result, by="line"), self.costs("real", by="line"))
             self.assertEqual(self.stacks(result, "--by", "thread"),
                              self.stacks("real", "--by", "thread"))
+
+    def test_rows_tell_threads_of_one_name_apart(self):
+        p = Program()
+        for tid, count in ((PID, 3), (PID + 1, 2)):
+            p.comm("worker", tid=tid)
+            p.run("main;f", count, tid=tid)
+        rows = self.compile(FIXTURES / "library" / "rows.c")
+        result = self.imported(p)
+        self.assertEqual(self.execute(rows, result, "thread", env=self.env).text,
+                         f"worker 3 3 pid {PID} tid {PID}\nworker 2 2 pid {PID} tid {PID + 1}\n")
+        self.assertEqual(self.execute(rows, result, "function", env=self.env).text,
+                         "f 5 5\nmain 0 5\n")
 
     def test_misuse_is_refused_and_leaves_no_file(self):
         self.execute(self.compile(FIXTURES / "library" / "misuse.c"), env=self.env)
