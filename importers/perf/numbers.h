@@ -53,6 +53,7 @@ enum {
 	PP_PERF_MISC_MMAP_BUILD_ID = 1 << 14,
 	PP_PERF_MISC_BUILD_ID_SIZE = 1 << 15,
 	PP_PERF_MISC_LOST_BY_FILTER = 1 << 15,
+	PP_PERF_MISC_COMM_GIVEN = 1 << 15, /* only in our own recordings */
 };
 
 enum pp_perf_mode {

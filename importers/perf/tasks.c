@@ -150,6 +150,20 @@ static struct pp_error *replay_name(struct pp_perf_tasks *tasks,
 			    &id);
 }
 
+/* It is not the system's name, so neither the process nor a child gets it. */
+static struct pp_error *give_name(struct pp_perf_tasks *tasks, const struct pp_perf_change *change)
+{
+	struct pp_profile *profile = profile_of(tasks);
+	uint32_t id;
+	PP_TRY(pp_perf_tasks_find(tasks, change->pid, change->tid, change->order, &id));
+	return pp_strings_intern(&profile->strings, change->name, &profile->threads.data[id].name);
+}
+
+static bool is_given_name(const struct pp_perf_change *change)
+{
+	return change->type == PP_PERF_COMM && change->misc & PP_PERF_MISC_COMM_GIVEN;
+}
+
 static struct pp_error *replay_mapping(struct pp_perf_tasks *tasks,
 				       const struct pp_perf_change *change)
 {
@@ -225,10 +239,14 @@ struct pp_error *pp_perf_tasks_init(struct pp_perf_tasks *tasks,
 	pp_vector_sort(&recording->changes, compare_changes);
 	PP_TRY(pp_perf_modules_init(&tasks->modules, recording));
 	PP_EACH (change, &recording->changes)
-		PP_TRY(replay(tasks, change));
-	pp_vector_deinit(&recording->changes);
+		if (!is_given_name(change))
+			PP_TRY(replay(tasks, change));
 	pp_vector_sort(&tasks->processes, compare_lives);
 	pp_vector_sort(&tasks->threads, compare_lives);
+	PP_EACH (change, &recording->changes)
+		if (is_given_name(change))
+			PP_TRY(give_name(tasks, change));
+	pp_vector_deinit(&recording->changes);
 	PP_TRY(pp_spaces_create(import->profile, tasks->mappings.data, tasks->mappings.size,
 				&tasks->spaces));
 	if (!recording->ordered_by_time)

@@ -1,6 +1,6 @@
 /*
  * Where the fields of a tracepoint lie in its samples. libtraceevent is not used for this: 1.7
- * crashes on damaged formats, and it is for Linux alone.
+ * crashes on a damaged `print fmt` line, and it is for Linux alone, where this importer is not.
  */
 #pragma once
 

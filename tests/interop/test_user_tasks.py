@@ -50,6 +50,9 @@ class KernelMode(RecordingCase):
         self.assertEqual((row["waiters"][0]["thread"], row["releasers"][0]["thread"]),
                          ("a worker with a long name", "keeper"))
         self.assert_worked(beta=0.1)
+        self.assertEqual(self.rows("SELECT process, name FROM threads WHERE process = 'itt' "
+                                   "ORDER BY name"),
+                         [("itt", "a worker with a long name"), ("itt", "itt"), ("itt", "keeper")])
 
     def test_the_calls_inside_an_announced_wait_do_not_count_again(self):
         self.play("threads", options=["-a", "locks-and-waits"])

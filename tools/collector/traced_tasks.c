@@ -140,7 +140,8 @@ static struct pp_error *name_thread(struct pp_tracer *tracer, const char *name,
 	struct {
 		struct perf_event_header header;
 		uint32_t pid, tid;
-	} head = { { PERF_RECORD_COMM, 0, (uint16_t)(sizeof(head) + room + sizeof(stamp)) },
+	} head = { { PERF_RECORD_COMM, PP_PERF_MISC_COMM_GIVEN,
+		     (uint16_t)(sizeof(head) + room + sizeof(stamp)) },
 		   stamp.pid,
 		   stamp.tid };
 	stamp.id = 0;

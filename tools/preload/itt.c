@@ -5,7 +5,6 @@
  */
 #include "tools/preload/tracing.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -314,12 +313,8 @@ static void counter_set_value(const struct counter *counter, const void *value)
 COUNTER_STEPS(inc, 1)
 COUNTER_STEPS(dec, -1)
 
-/* The system's name goes first, lest it be reported later and replace this one. */
 static void thread_set_name(const char *name)
 {
-	int saved_errno = errno;
-	pp_preload_report_name(pp_preload_stamp(), false);
-	errno = saved_errno;
 	pp_trace_send((struct pp_trace){ .action = PP_TRACE_NAME_THREAD }, name, NULL);
 }
 
