@@ -137,6 +137,12 @@ static struct pp_error *measure_intervals(struct pp_runs *runs, struct pp_run *r
 	return NULL;
 }
 
+/* A wait is timed whole, so there being few of them does not make their sum uncertain. */
+static bool is_measured_time(const struct pp_event *event)
+{
+	return event->kind == PP_EVENT_TRACED && pp_unit_ns(event->unit);
+}
+
 static struct pp_error *add_run(struct pp_runs *runs, const struct pp_side_result *entry,
 				uint32_t source, struct pp_filter filter)
 {
@@ -162,7 +168,7 @@ static struct pp_error *add_run(struct pp_runs *runs, const struct pp_side_resul
 	if (pp_runs_compare_intervals(runs))
 		return measure_intervals(runs, run);
 	const struct pp_event *event = pp_selection_event(run->selection);
-	run->has_sampling_noise = event->kind != PP_EVENT_COUNTED &&
+	run->has_sampling_noise = event->kind != PP_EVENT_COUNTED && !is_measured_time(event) &&
 				  !pp_profile_property(&result->profile, source, "sample_counts");
 	if (runs->list.size == 1)
 		runs->event = *event;
@@ -308,7 +314,7 @@ bool pp_runs_know_noise(const struct pp_runs *runs)
 
 const char *pp_runs_single_caveat(const struct pp_runs *runs)
 {
-	if (pp_runs_compare_intervals(runs))
+	if (is_measured_time(&runs->event))
 		return "With one run a side, nothing tells how much runs vary.";
 	return pp_runs_know_noise(runs) ?
 		       "With one run a side, only sampling noise is known, and real runs vary more." :

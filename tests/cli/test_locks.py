@@ -175,6 +175,14 @@ class Collecting(LocksCase):
             self.assert_within_5_percent(row["head"], after[function][0])
         self.assertEqual((rows["big_lock"]["status"], rows["big_lock"]["base_count"]), ("new", 0))
         self.assert_within_5_percent(rows["big_lock"]["delta"], after["on_mutex"][0])
+        self.assertEqual((rows["pipe:*"]["margin"], rows["pipe:*"]["status"]), (None, None))
+
+    def test_one_long_wait_a_run_is_enough_to_see_it_grow(self):
+        for side, seconds in (("base", 0.02), ("head", 0.4)):
+            self.result = side
+            self.trace(seconds, program="sleep", options=["--repeat", 4])
+        (row,) = self.json("diff", "base", "head", "--by", "object")["rows"]
+        self.assertEqual((row["object"], row["status"]), ("[sleep]", "grew"))
 
     def test_a_damaged_tag_is_refused(self):
         self.play("mutex")
