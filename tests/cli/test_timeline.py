@@ -84,6 +84,10 @@ class Timeline(TimedCase):
         columns = self.columns("--buckets", 1, result=result)
         self.assertEqual((columns["total"], columns["total#2"]), ([10 * MS], [3]))
 
+    def test_long_names_keep_both_ends(self):
+        text = self.profpack("timeline", self.write("a.csv", intervals(("a" + "é" * 60, 0, 9)))).text
+        self.assertRegex(text, r"aé+…é+ \(begun\) .*\naé+…é+ \(active\) ")
+
     def test_a_csv_alone(self):
         path = self.write("a.csv", readings("n.COUNT", (0, 0), (10, 5), (20, 25)))
         self.assertEqual(self.columns("--bucket", "10ms", result=path)["n"], [5, 20])

@@ -159,18 +159,24 @@ static struct pp_error *quantity_cell(const struct pp_chart *chart, double value
 	return PP_CELLS(table, pp_text(text));
 }
 
-/* A long name would push its sparkline out of step with the others. */
+static size_t start_of_character(const char *text, size_t at)
+{
+	while (at && (text[at] & 0xc0) == 0x80)
+		at--;
+	return at;
+}
+
+/* A long name would push its sparkline out of step with the others. Its end tells it from its kin.
+ */
 static struct pp_error *name_cell(const struct pp_chart *chart, const char *name,
 				  struct pp_table *table)
 {
-	size_t length = strlen(name);
-	if (pp_text_width(name) > MAX_NAME_BYTES) {
-		for (length = PP_MIN(length, (size_t)MAX_NAME_BYTES - 1);
-		     length && (name[length] & 0xc0) == 0x80;)
-			length--;
-		PP_TRY(pp_strings_printf(&chart->document->strings, &name, "%.*s…", (int)length,
-					 name));
-	}
+	enum { END_BYTES = 12 };
+	if (pp_text_width(name) > MAX_NAME_BYTES && strlen(name) > MAX_NAME_BYTES)
+		PP_TRY(pp_strings_printf(
+			&chart->document->strings, &name, "%.*s…%s",
+			(int)start_of_character(name, MAX_NAME_BYTES - END_BYTES - 1), name,
+			name + start_of_character(name, strlen(name) - END_BYTES)));
 	return PP_CELLS(table, pp_text(name));
 }
 

@@ -9,8 +9,8 @@
 
 enum { USUAL_BUCKETS = 60 };
 
-/* The chart's first lines. Those of the keys follow. */
-enum { SAMPLES_LINE, COST_LINE, PAUSED_LINE, FIRST_KEY_LINE };
+/* The chart's first lines. Those of the keys follow, and then that of the pauses. */
+enum { SAMPLES_LINE, COST_LINE };
 
 struct timeline {
 	const struct pp_selection *selection;
@@ -21,6 +21,7 @@ struct timeline {
 	struct pp_measure *time;     /* by bucket: the selected time */
 	struct pp_measure *measures; /* by bucket: for the line at hand */
 	struct pp_map key_lines;
+	size_t paused_line;
 	int64_t untimed_samples;
 };
 
@@ -176,7 +177,6 @@ static struct pp_error *add_cost(struct timeline *timeline)
 	PP_LOCAL(pp_grouping) grouping = { 0 };
 	PP_TRY(add_sums(timeline, (struct pp_column){ "samples" }, "samples"));
 	PP_TRY(add_sums(timeline, pp_cost_column(event, "total", event->name), "cost"));
-	PP_TRY(add_sums(timeline, pp_time_column("paused", NULL), "paused"));
 	if (!event->name)
 		return NULL;
 	if (timeline->options->is_split)
@@ -193,10 +193,10 @@ static struct pp_error *add_pause(struct timeline *timeline, uint32_t recording,
 		pause, pp_selected_extent(timeline->selection, &timeline->extents, recording));
 	if (pp_span_is_empty(pause))
 		return NULL;
-	timeline->chart.lines.data[PAUSED_LINE].column.title = "paused";
+	timeline->chart.lines.data[timeline->paused_line].column.title = "paused";
 	size_t last = bucket_of(timeline, recording, pause.end_ns - 1);
 	for (size_t at = bucket_of(timeline, recording, pause.start_ns); at <= last; at++)
-		add_to_line(timeline, PAUSED_LINE, at,
+		add_to_line(timeline, timeline->paused_line, at,
 			    pp_span_length(pp_span_common(
 				    pause, pp_bucket_span(&timeline->chart.buckets, extent, at))));
 	return pp_spans_add(&timeline->chart.pauses, as_people_see(extent, pause));
@@ -205,6 +205,8 @@ static struct pp_error *add_pause(struct timeline *timeline, uint32_t recording,
 static struct pp_error *add_pauses_and_marks(struct timeline *timeline)
 {
 	const struct pp_profile *profile = &timeline->selection->result->profile;
+	timeline->paused_line = timeline->chart.lines.size;
+	PP_TRY(add_sums(timeline, pp_time_column("paused", NULL), "paused"));
 	for (uint32_t id = 0; id < timeline->extents.of.size; id++)
 		PP_EACH (pause, &timeline->extents.of.data[id].pauses)
 			PP_TRY(add_pause(timeline, id, *pause));
@@ -369,16 +371,14 @@ static struct pp_error *add_all_series(struct timeline *timeline)
 }
 
 /* Zeros would pass for a program that was idle. */
-static struct pp_error *drop_untimed_cost(struct timeline *timeline, size_t cost_lines)
+static struct pp_error *drop_untimed_cost(struct timeline *timeline)
 {
 	struct pp_chart *chart = &timeline->chart;
 	if (!timeline->untimed_samples || chart->lines.data[SAMPLES_LINE].overall.integer)
 		return NULL;
-	if (chart->lines.size == cost_lines)
+	if (chart->lines.size == timeline->paused_line + 1)
 		return pp_fail(PP_ERROR_USAGE, "%s: " NO_TIMES, timeline->selection->result->name);
-	for (size_t id = 0; id < cost_lines; id++) {
-		if (id == PAUSED_LINE)
-			continue;
+	for (size_t id = 0; id < timeline->paused_line; id++) {
 		chart->lines.data[id].column.title = NULL;
 		for (size_t i = 0; i < chart->buckets.count; i++)
 			chart->lines.data[id].cells[i] = pp_null();
@@ -391,11 +391,10 @@ static struct pp_error *build(struct timeline *timeline)
 	PP_TRY(pp_time_extents_load(timeline->selection->result, &timeline->extents));
 	PP_TRY(choose_buckets(timeline));
 	PP_TRY(add_cost(timeline));
-	size_t cost_lines = timeline->chart.lines.size;
 	PP_TRY(add_pauses_and_marks(timeline));
 	PP_TRY(add_threads(timeline));
 	PP_TRY(add_all_series(timeline));
-	return drop_untimed_cost(timeline, cost_lines);
+	return drop_untimed_cost(timeline);
 }
 
 struct pp_error *pp_timeline(const struct pp_selection *selection,
