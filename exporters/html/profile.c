@@ -5,11 +5,12 @@
 #include "convert/query/objects.h"
 #include "convert/query/time/concurrency.h"
 #include "convert/query/time/intervals.h"
+#include "convert/query/time/power.h"
 #include "exporters/html.h"
 #include "exporters/html/parts.h"
 #include "format/symbol_cache.h"
 
-enum { SUMMARY_ROWS = 20 };
+enum { SUMMARY_ROWS = 20, RESIDENCY_ROWS = 200 };
 
 struct making {
 	struct pp_page_profile profile;
@@ -217,6 +218,29 @@ static struct pp_error *add_summary(struct making *making)
 	return NULL;
 }
 
+/* These are about whole CPUs, so a filter on threads or code leaves them out. */
+static struct pp_error *add_residencies(const struct making *making)
+{
+	const struct pp_selection *selection = &making->first;
+	const struct pp_report_options options = { .limit = RESIDENCY_ROWS };
+	PP_LOCAL(pp_document) sleeps = { 0 }, frequencies = { 0 };
+	bool has_sleeps = false, has_frequencies = false;
+	if (selection->threads || selection->modules || selection->site_matches)
+		return NULL;
+	PP_EACH (series, &making->result->profile.series) {
+		has_sleeps |= pp_series_is_of_cpu(series, true);
+		has_frequencies |= pp_series_is_of_cpu(series, false);
+	}
+	if (has_sleeps)
+		PP_TRY(pp_report_sleep_states(selection, &options, &sleeps) ?:
+			       pp_page_add_document(making->profile.page, "sleep-states", &sleeps));
+	if (has_frequencies)
+		PP_TRY(pp_report_frequencies(selection, &options, &frequencies) ?:
+			       pp_page_add_document(making->profile.page, "frequencies",
+						    &frequencies));
+	return NULL;
+}
+
 static struct pp_error *add_objects(const struct pp_page_profile *profile)
 {
 	struct pp_selection waits = profile->selection;
@@ -250,6 +274,7 @@ static struct pp_error *add_parts(struct making *making, struct pp_supplier *sup
 	PP_TRY(pp_page_add_listings(profile, supplier, &with_addresses));
 	PP_TRY(pp_page_add_samples(profile, with_addresses));
 	PP_TRY(add_objects(profile));
+	PP_TRY(add_residencies(making));
 	PP_TRY(pp_page_add_transitions(profile));
 	return pp_page_add_tracks(profile);
 }

@@ -13,8 +13,8 @@ const TOP_ROWS = 10;
 const NOTABLE_SHARE = 0.001;
 const CLASSES = ['idle', 'poor', 'ok', 'ideal', 'over'];
 
-const [info, concurrency, tasks, frames, objects, metrics] = await Promise.all(
-  ['info', 'concurrency', 'tasks', 'frames', 'objects', 'metrics'].map(loadReport));
+const [info, concurrency, tasks, frames, objects, metrics, sleeps, frequencies] = await Promise.all(
+  ['info', 'concurrency', 'tasks', 'frames', 'objects', 'metrics', 'sleep-states', 'frequencies'].map(loadReport));
 
 /** @param {Report | null} report @param {string | null} key */
 const tableOf = (report, key) => report?.tables.find((table) => table.key === key);
@@ -95,6 +95,14 @@ function concurrencyCards() {
     wide(tableCard(tableOf(concurrency, 'threads'), 'Running and waiting'))];
 }
 
+function framesCard() {
+  const made = wide(tableCard(tableOf(frames, 'rows'), 'Frames'));
+  /** @type {string[]} */
+  const verdicts = frames?.exact.notes.filter((/** @type {string} */ note) => note.startsWith('Verdict')) ?? [];
+  made?.append(...verdicts.map((verdict) => h('p', {}, verdict)));
+  return made;
+}
+
 function notes() {
   const countsCalls = selection().event?.given.function && !selection().event.given.thread;
   return [...profile.remarks,
@@ -115,7 +123,8 @@ function content() {
     wide(tableCard(tableOf(objects, 'rows'), 'Waits by object', 'Object')),
     concurrencyCards(),
     wide(tableCard(tableOf(metrics, null), 'Metrics')),
-    wide(tableCard(tableOf(tasks, 'rows'), 'Tasks')), wide(tableCard(tableOf(frames, 'rows'), 'Frames')),
+    tableCard(tableOf(sleeps, 'rows'), 'Sleep states'), tableCard(tableOf(frequencies, 'rows'), 'Frequencies'),
+    wide(tableCard(tableOf(tasks, 'rows'), 'Tasks')), framesCard(),
     wide(card('Run', facts((info?.fields ?? []).filter(([name]) => name !== 'Format version')))),
     noteCard('Notes', notes()),
     details.map((table) => wide(tableCard(table))));

@@ -120,7 +120,7 @@ export class Timeline {
   }
 
   /** @param {import('viewer/tracks.js').Track} track @param {number} top @param {Set<number>} threads */
-  label({ label, detail, height, thread, isPart }, top, threads) {
+  label({ label, shortLabel, detail, height, thread, isPart }, top, threads) {
     const picks = thread >= 0 && !isPart;
     /** @param {MouseEvent} event */
     const pick = (event) => {
@@ -132,7 +132,7 @@ export class Timeline {
     return h(picks ? 'button' : 'div', {
       class: isPart ? 'part' : null, style: `top:${top}px;height:${height}px`, title: label, 'aria-label': label,
       'aria-pressed': picks && String(threads.has(thread)), onclick: picks && pick,
-    }, h('span', { class: 'label' }, label), h('span', { class: 'quiet' }, detail));
+    }, h('span', { class: 'label' }, shortLabel ?? label), h('span', { class: 'quiet' }, detail));
   }
 
   /** Where they crowd, those that end the longest waits are drawn. @param {Canvas} canvas */

@@ -18,6 +18,7 @@ import { allRuns, clipped, sumOf, ticks, values } from 'viewer/selection.js';
 /**
  * @typedef {object} Track
  * @property {string} label
+ * @property {string} [shortLabel] shown in its place, under the track that says the rest
  * @property {string} detail
  * @property {number} height
  * @property {number} thread or -1
@@ -36,10 +37,15 @@ export const hasStates = states.length > 0;
 const INTERVAL_HEIGHT = 17;
 const MAX_INTERVAL_LEVELS = 8;
 const LONGEST_PERIOD = 1e8;
+const BRIEF = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3, ...{ roundingMode: 'ceil' } });
 
 let piecesSoFar = 0;
 /** @type {Lane[]} */
 const lanes = profile.lanes.map((lane) => ({ ...lane, from: piecesSoFar, to: (piecesSoFar += lane.pieces) }));
+
+/** By name, so that a sleep state or a kernel looks the same on every track. */
+const colours = new Map([...new Set(profile.series.filter(({ sort }) => sort === 'intervals').map(({ name }) => name))]
+  .sort().map((name, rank) => [name, `flame-${rank % 5}`]));
 
 /** @param {Lane} lane */
 const piecesOf = (lane) => Array.from({ length: lane.pieces }, (_, i) => lane.from + i);
@@ -181,7 +187,7 @@ function intervalTrack(label, own, thread) {
   const { pieces, depth } = stackIntervals(own);
   return {
     label, thread, isPart: thread >= 0, height: Math.max(22, depth * INTERVAL_HEIGHT + 5),
-    detail: quantity(pieces.reduce((sum, { piece }) => sum + levels[piece], 0)),
+    detail: pieces.length ? quantity(pieces.reduce((sum, { piece }) => sum + levels[piece], 0)) : '',
     draw({ pen, colour, scale, during }) {
       const drawnUpTo = new Array(depth).fill(-Infinity);
       for (const { piece, series, level } of pieces) {
@@ -189,7 +195,7 @@ function intervalTrack(label, own, thread) {
         if (width < 0 || x + width < drawnUpTo[level]) continue;
         const y = 3 + level * INTERVAL_HEIGHT;
         drawnUpTo[level] = level === MAX_INTERVAL_LEVELS - 1 && width > 1 ? -Infinity : x + Math.max(1, width);
-        pen.fillStyle = colour(during < 0 || during === series ? `flame-${series % 5}` : 'flame-plain');
+        pen.fillStyle = colour(during < 0 || during === series ? colours.get(profile.series[series].name) ?? '' : 'flame-plain');
         pen.fillRect(x, y, Math.max(1, width - 1), INTERVAL_HEIGHT - 1);
         pen.fillStyle = colour('text');
         drawText(pen, profile.series[series].name, x + 4, y + INTERVAL_HEIGHT / 2, width - 8);
@@ -214,19 +220,22 @@ const ownerOf = (lane) => (lane.tid >= 0 ? ` (tid ${lane.tid})` : lane.pid >= 0 
 
 /** @param {Lane} lane @param {number} thread @returns {Track} */
 function counterTrack(lane, thread) {
-  const { label, unit, sort } = profile.series[lane.series];
+  const { name, label, track, unit, sort } = profile.series[lane.series];
+  const isOfPlace = thread < 0 && track !== null;
   const own = levels.subarray(lane.from, lane.to);
   const low = own.reduce((least, value) => Math.min(least, value), 0);
   const high = own.reduce((most, value) => Math.max(most, value), -Infinity);
   const height = 36;
+  const isPlain = unit !== 'bytes' && !nanosecondsOf(unit ?? '');
   /** @param {number} value */
-  const text = (value) => `${quantity(value, unit)}${unit && unit !== 'bytes' && !nanosecondsOf(unit) ? ` ${unit}` : ''}${sort === 'counts' ? '/s' : ''}`;
+  const text = (value, number = quantity(value, unit)) => `${number}${unit && isPlain ? ` ${unit}` : ''}${sort === 'counts' ? '/s' : ''}`;
   /** @param {number} value */
   const yOf = (value) => height - 3 - ((value - low) / (Math.max(high, 0) - low || 1)) * (height - 7);
   /** @param {number} time */
   const pieceAt = (time) => firstAtLeast(starts, Math.floor(time) + 1, lane.from, lane.to) - 1;
   return {
-    label: label + (thread < 0 ? ownerOf(lane) : ''), detail: `≤ ${text(high)}`, height, thread, isPart: thread >= 0,
+    label: label + (thread < 0 ? ownerOf(lane) : ''), shortLabel: isOfPlace ? name : undefined,
+    detail: `≤ ${text(high, isPlain && high >= 1e6 ? BRIEF.format(high) : undefined)}`, height, thread, isPart: thread >= 0 || isOfPlace,
     draw({ pen, colour, scale }) {
       const [area, line] = [new Path2D(), new Path2D()];
       let last = { x: NaN, y: NaN };
@@ -254,17 +263,23 @@ function counterTrack(lane, thread) {
   };
 }
 
-/** The intervals of one place share a track, and each counter has its own.
+/** The intervals of one place share a track. Each counter has its own, under that of its device or CPU.
  * @param {Lane[]} own @param {number} thread @returns {Track[]} */
 function seriesTracks(own, thread) {
-  const bySort = grouped(own, (lane) => profile.series[lane.series].sort === 'intervals');
+  /** @param {Lane} lane */
+  const isIntervals = (lane) => profile.series[lane.series].sort === 'intervals';
+  /** @param {Lane} lane */
+  const hasPlace = (lane) => isIntervals(lane) || (thread < 0 && profile.series[lane.series].track !== null);
   /** @param {Lane} lane */
   const placeOf = (lane) => (profile.series[lane.series].track ?? (lane.tid < 0 ? 'Frames' : 'Tasks')) + (thread < 0 ? ownerOf(lane) : '');
-  /** @param {Track} a @param {Track} b */
-  const byLabel = (a, b) => a.label.localeCompare(b.label, 'en', { numeric: true });
+  /** @type {(a: string, b: string) => number} */
+  const order = (a, b) => a.localeCompare(b, 'en', { numeric: true });
+  /** @param {Lane[]} some */
+  const counters = (some) => some.filter((lane) => !isIntervals(lane)).map((lane) => counterTrack(lane, thread)).sort((a, b) => order(a.label, b.label));
   return [
-    ...Array.from(grouped(bySort.get(true) ?? [], placeOf), ([place, each]) => intervalTrack(place, each, thread)).sort(byLabel),
-    ...(bySort.get(false) ?? []).map((lane) => counterTrack(lane, thread)).sort(byLabel),
+    ...[...grouped(own.filter(hasPlace), placeOf)].sort(([a], [b]) => order(a, b))
+      .flatMap(([place, each]) => [intervalTrack(place, each.filter(isIntervals), thread), ...counters(each)]),
+    ...counters(own.filter((lane) => !hasPlace(lane))),
   ];
 }
 

@@ -36,6 +36,8 @@ class Views(ViewerCase):
             Timed().busy("wait", 0, 25).busy("work", 25, 100),
             "name,start_tsc.CLOCK_MONOTONIC_RAW,end_tsc,pid,track\n"
             + lines((name, clock(a), clock(b), PID, track) for name, a, b, track in rows)))
+        self.page(self.write("game.csv", "Application,ProcessID,SwapChainAddress,CPUStartTime,"
+                             "FrameTime,CPUBusy,GPUBusy\ngame.exe,7,0x1,0.5,20,5,19.5\n"))
         self.browse("devices")
 
     def test_markup_stays_text(self):

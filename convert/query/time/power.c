@@ -48,11 +48,11 @@ static uint32_t cpu_of(const struct pp_series *series)
 		       PP_NONE;
 }
 
-static bool is_wanted(const struct residency *residency, const struct pp_series *series)
+bool pp_series_is_of_cpu(const struct pp_series *series, bool of_sleep)
 {
 	if (cpu_of(series) == PP_NONE)
 		return false;
-	if (residency->of_sleep)
+	if (of_sleep)
 		return series->kind == PP_SERIES_INTERVALS &&
 		       pp_starts_with(series->name, PP_SERIES_SLEEP_PREFIX);
 	return series->kind == PP_SERIES_LEVEL && !strcmp(series->name, PP_SERIES_FREQUENCY) &&
@@ -83,7 +83,7 @@ static struct pp_error *load(struct residency *residency)
 	struct pp_result *result = residency->selection->result;
 	PP_AUTO_FREE pp_ids wanted = { 0 };
 	for (uint32_t id = 0; id < result->profile.series.size; id++)
-		if (is_wanted(residency, &result->profile.series.data[id]))
+		if (pp_series_is_of_cpu(&result->profile.series.data[id], residency->of_sleep))
 			PP_TRY(pp_vector_push(&wanted, id));
 	return wanted.size ? pp_lanes_load(result, &wanted, &residency->lanes) : refuse(residency);
 }
