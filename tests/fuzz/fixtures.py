@@ -4,7 +4,7 @@ import lzma
 import os
 import struct
 
-from fuzz.seeds import save
+from fuzz.seeds import RESULTS, save, small_result
 from support import external
 from support.case import Case
 from support.perfdata import Program
@@ -31,6 +31,44 @@ def go_table():
     names, count = b"main.f\0main.g\0\0\0", 2
     head = struct.pack("<I4B8Q", 0xfffffff1, 0, 0, 1, 8, count, 0, 0x300, 72, 0, 0, 0, 88)
     return head + names + struct.pack("<9I", 0, 20, 0x80, 28, 0x400, 0, 0, 0x80, 7)
+
+
+def with_notes():
+    """A recording with each kind of the collector's own records."""
+    run = Program().run("main;f", 3)
+    owner, texts = run.pack("ii", 100, 100), b"name\0text\0"
+    payloads = {3: texts, 4: texts, 5: run.words(7, 1) + texts, 6: run.words(5) + b"tsc\0",
+                7: texts, 10: run.words(0xffffffff81000000, 64) + texts, 11: b"ab12\0\x7fELF",
+                12: b"m.ini\0a = name / 2\n", 13: run.words(10**6) + owner + texts,
+                14: run.pack("d", 1.5) + owner + texts, 15: run.pack("iIq", -1, 0, 3) + texts,
+                16: b"cpu-clock\0"}
+    run.kernel_mmap("[kernel.kallsyms]_text", 0xffffffff81000000, 4096, 0xffffffff81000000)
+    run.mmap("[vdso]", 0x7000, 4096, build_id=b"\xab\x12")
+    for step, kind in enumerate((1, *range(3, 17), 6, 13, 14, 8, 2)):
+        payload = payloads.get(kind, b"")
+        run.add(65, b"PROFPACK" + run.pack("IIq", kind, len(payload), 10**9 + step * 10**5) +
+                payload + bytes(-len(payload) % 8))
+    return run
+
+
+def with_features():
+    """A recording with perf's rarer features and records, and with simpleperf's."""
+    run = Program().run("main;f", 2)
+    pairs = run.pack("I", 1) + run.string("branches") + run.string("32")
+    symbols = b"\x0a\x02/a\x10\x02\x18\x10\x22\x07\x08\x10\x10\x08\x1a\x01f\x32\x02\x08\x01"
+    kallsyms = b"ffffffff81000000 T _text\nffffffffc0000000 t f\t[kvm]\n"
+    run.features.update({
+        5: run.string("6.1"), 7: run.pack("II", 2, 2), 10: run.words(1024), 28: pairs,
+        13: run.pack("I", 1) + run.string("0-1") + run.pack("I", 1), 134: run.records[1],
+        31: run.pack("I", 1) + pairs + run.string("cpu"), 132: run.pack("I", len(symbols)) + symbols,
+        129: b"event_type_info\0cpu-clock,1,0\n\0simpleperf_version\0one\0"})
+    listed = run.pack("I", len(kallsyms)) + kallsyms
+    for kind, body in ((78, run.words(2, 1) + b"renamed\0"), (79, run.words(31, 2**30, 5)),
+                       (32769, listed), (32770, run.words(2, 1, 0) + b"/nowhere/app\0"),
+                       (32771, run.words(0, 64, 1) + b"f\0"), (32772, run.encode(32769, listed)),
+                       (32773, b""), (32774, run.words(1, 0, 9))):
+        run.add(kind, body)
+    return run
 
 
 class Builder(Case):
@@ -74,7 +112,10 @@ class Builder(Case):
         frame, packed.records = uncompressed_frame(b"".join(packed.records)), []
         packed.add(81, frame[:100])
         packed.add(83, packed.words(len(frame) - 100) + frame[100:])
-        yield from (("perf_pipe", packed.pipe()), ("perf_file", packed.file()))
+        for run in (packed, with_notes(), with_features()):
+            yield from (("perf_pipe", run.pipe()), ("perf_file", run.file()))
+        content, _, _ = small_result(self.imported(with_notes()).read_bytes())
+        yield from ((target, content) for target in RESULTS)
         yield "stack_text", b"\2main;f 1 2\nmain 0.5 3\n"
         yield "stack_text", b"\1" + uncompressed_frame(gzip.compress(b"main;f 1\n", 0, mtime=0))
 
