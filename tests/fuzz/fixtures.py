@@ -3,10 +3,11 @@ import gzip
 import lzma
 import os
 import struct
+from pathlib import Path
 
 from fuzz.seeds import RESULTS, save, small_result
 from support import external
-from support.case import Case
+from support.case import ROOT, Case
 from support.perfdata import Program
 from support.programs import SOURCES
 
@@ -115,7 +116,8 @@ class Builder(Case):
         for run in (packed, with_notes(), with_features()):
             yield from (("perf_pipe", run.pipe()), ("perf_file", run.file()))
         content, _, _ = small_result(self.imported(with_notes()).read_bytes())
-        yield from ((target, content) for target in RESULTS)
+        for content in (content, *map(Path.read_bytes, ROOT.glob("tests/golden/*/*.profpack"))):
+            yield from ((target, content) for target in RESULTS)
         yield "stack_text", b"\2main;f 1 2\nmain 0.5 3\n"
         yield "stack_text", b"\1" + uncompressed_frame(gzip.compress(b"main;f 1\n", 0, mtime=0))
 

@@ -2,6 +2,8 @@
 
 #include "tests/fuzz/queries.h"
 
+#define ZSTD_MARK "\xb5\x2f\xfd" /* after the byte of its version */
+
 enum { GO_ON_ONE_IN = 32, QUERIES = 3 };
 
 bool fuzz_read_input(const struct fuzz_input *input, const struct pp_import_options *options,
@@ -32,7 +34,7 @@ void fuzz_check_imported(struct fuzz_input *input)
 		fuzz_query(input);
 }
 
-/* A recording that was whole and not inside a wrapper comes back byte for byte. */
+/* A recording that was whole and not compressed comes back byte for byte. */
 static void check_original(const struct fuzz_input *input)
 {
 	PP_LOCAL(pp_buffer) original = { 0 };
@@ -52,7 +54,7 @@ void fuzz_import(struct fuzz_input *input, const char *format)
 			 &(pp_texts){ .data = &format, .size = 1 }))
 		return;
 	if (!strcmp(format, "perf") && result->profile.sources.data->complete &&
-	    !memcmp(input->data, "PERFILE2", 8))
+	    !memcmp(input->data, "PERFILE2", 8) && !memmem(input->data, input->size, ZSTD_MARK, 3))
 		check_original(input);
 	fuzz_check_imported(input);
 }
