@@ -115,7 +115,9 @@ static struct pp_error *open_source(struct pp_input *input, const char *path, in
 	*fd = open(input->path, O_RDONLY | O_CLOEXEC);
 	if (*fd < 0 && is_folder && errno == ENOENT)
 		return pp_fail(PP_ERROR_USAGE,
-			       "%s is a folder, and not one that perf recorded into", path);
+			       "%s is a folder, and not one that perf recorded into; "
+			       "name a file in it, or join its runs with 'profpack merge'",
+			       path);
 	return *fd < 0 ? pp_fail_errno("%s", input->name) : NULL;
 }
 

@@ -66,7 +66,7 @@ class ResultFile(Case):
                 self.assertEqual(self.result.read_bytes(), before)
         edit(self.result, "UPDATE pp_total SET self = 1", seal=False)
         before = self.result.read_bytes()
-        self.profpack("verify", self.result, "--repair", status=1)
+        self.assertIn("upgrade", self.profpack("verify", self.result, "--repair", status=1).text)
         self.assertEqual(self.result.read_bytes(), before)
 
     def test_unknown_properties_clocks_and_formats_are_carried_along(self):
