@@ -51,6 +51,11 @@ class Bench:
             self.once([PROFPACK, "import", self.inputs / f"{name}.data", "-o", path])
         return path
 
+    def script(self, name):
+        """One run of `perf script` on the input NAME.data, which takes long enough to be steady."""
+        return self.measure("perf", "script", "--no-inline", "-i", self.inputs / f"{name}.data",
+                            repeats=1)
+
     def row(self, work, ours, peer, ratio, target="", holds=None):
         """A row without a target only reports."""
         self.rows += [holds] if target else []
@@ -62,6 +67,11 @@ class Bench:
         ratio = peer.seconds / ours.seconds
         self.row(work, f"{ours.seconds:.3f} s", f"{peer_name}: {peer.seconds:.2f} s",
                  f"{ratio:.1f}× as fast", f"{factor}×", ratio >= factor)
+
+    def floor(self, ours, reading):
+        """A row with the distance to `reading`, a run of cat on the same input."""
+        self.row("The same, against only reading the input", f"{ours.seconds:.3f} s",
+                 f"`cat`: {reading.seconds:.3f} s", f"{ours.seconds / reading.seconds:.0f}× as long")
 
     def memory(self, work, ours, limit_mib, peer=""):
         self.row(work, f"{ours.peak_bytes / MIB:.0f} MiB", peer, "", f"{limit_mib} MiB",

@@ -10,7 +10,7 @@ from pathlib import Path
 def run(bench):
     data, page = bench.inputs / "fp.data", bench.scratch / "fp.html"
     bench.speed("fp.data to a page", bench.profpack("export", data, "-o", page), "`perf script`",
-                bench.measure("perf", "script", "--no-inline", "-i", data), 2)
+                bench.script("fp"), 2)
     size = page.stat().st_size
     bench.row("Size of the page", f"{size / 1e6:.1f} MB", "", "", "15 MB", size <= 15e6)
     visits = [json.loads(subprocess.check_output(
