@@ -61,17 +61,15 @@ PP_MUST_USE struct pp_error *pp_tree_load_frames(struct pp_result *result, int64
 /** One level of the stack that a builder was given last. */
 struct pp_tree_level {
 	struct pp_frame frame;
-	uint64_t path_hash; /* of the frames from the root to this one */
 	uint32_t node;
 };
 
 /** A zeroed builder is empty. */
 struct pp_tree_builder {
-	struct pp_tree tree;  /* in order of first appearance, with a frame for each node */
-	uint32_t module_bits; /* of all its modules together */
-	PP_VECTOR(struct pp_tree_slot) slots; /* the nodes, by the hash of their path */
+	struct pp_tree tree; /* in order of first appearance, with a frame for each node */
+	pp_ids slots;	     /* a hash table of the nodes that do not follow their parent */
+	size_t chains;	     /* how many those are */
 	PP_VECTOR(struct pp_tree_level) path; /* root first */
-	size_t known_depth;		      /* the levels of `path` that have their node */
 };
 
 void pp_tree_builder_deinit(struct pp_tree_builder *builder);
@@ -83,11 +81,6 @@ void pp_tree_builder_clear(struct pp_tree_builder *builder);
 PP_MUST_USE struct pp_error *pp_tree_builder_add(struct pp_tree_builder *builder,
 						 const struct pp_frame *frames, size_t depth,
 						 uint32_t *node);
-
-/** The same in two steps. Work that is done between them hides the wait for memory. */
-PP_MUST_USE struct pp_error *pp_tree_builder_begin(struct pp_tree_builder *builder,
-						   const struct pp_frame *frames, size_t depth);
-uint32_t pp_tree_builder_end(struct pp_tree_builder *builder);
 
 /** Stores the tree, and sets `stored_ids[node]` to the id that each node has when loaded. */
 PP_MUST_USE struct pp_error *pp_tree_store(struct pp_result *result, int64_t chunk,

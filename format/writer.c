@@ -25,7 +25,7 @@ struct pp_writer {
 	struct batch batches[2], *filling;
 	struct pp_tree_builder builder;
 	struct pp_task storing; /* the other batch */
-	bool keeps_origin, is_unsettled;
+	bool keeps_origin;
 	uint64_t value_sum, count_sum; /* of magnitudes, over all events */
 };
 
@@ -69,18 +69,8 @@ static struct pp_error *store(void *context)
 	return NULL;
 }
 
-/* A sample's stack is interned as late as possible. */
-static void settle_last_sample(struct pp_writer *writer)
-{
-	if (writer->is_unsettled)
-		pp_vector_last(&writer->filling->rows)->stack =
-			pp_tree_builder_end(&writer->builder);
-	writer->is_unsettled = false;
-}
-
 static struct pp_error *seal(struct pp_writer *writer)
 {
-	settle_last_sample(writer);
 	struct batch *full = writer->filling;
 	struct pp_source *source = &writer->result->profile.sources.data[writer->source];
 	struct pp_chunk span = { .first_ns = source->start_ns, .last_ns = source->end_ns };
@@ -135,13 +125,11 @@ struct pp_error *pp_writer_add(struct pp_writer *writer, const struct pp_sample 
 	if (!writer->keeps_origin)
 		PP_TRY(seal_if_full(writer));
 	struct batch *batch = writer->filling;
-	settle_last_sample(writer);
-	PP_TRY(pp_tree_builder_begin(&writer->builder, frames, depth));
 	PP_TRY(count(writer, sample, depth));
 	PP_TRY(pp_vector_push(&batch->rows, *sample));
 	pp_chunk_cover(&batch->chunk, sample->time_ns);
-	writer->is_unsettled = true;
-	return NULL;
+	return pp_tree_builder_add(&writer->builder, frames, depth,
+				   &pp_vector_last(&batch->rows)->stack);
 }
 
 struct pp_error *pp_writer_add_snapshot(struct pp_writer *writer,
