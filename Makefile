@@ -140,7 +140,8 @@ test-interop:
 bench:
 	@$(PACKAGES) install build test interop bench
 	@$(SUBMAKE) all $(NODE_PACKAGES)
-	@$(RUN_PYTHON) -m bench $(BENCH)
+	@tools/scripts/conda-packages $(BUILD)/conda samply
+	@PATH="$$PATH:$(abspath $(BUILD))/conda/bin" $(RUN_PYTHON) -m bench $(BENCH)
 
 lint:
 	@$(PACKAGES) install build test lint
