@@ -200,7 +200,8 @@ struct pp_error *pp_ledger_measure(struct pp_ledger *ledger, const struct pp_run
 	    (ledger->by < PP_BY_LINE && has_stacks && selection->is_filtered))
 		return measure_stacks(ledger, run, selection, costs);
 	PP_TRY(measure_rows(ledger, run, selection, costs, &has_overlap));
-	if (!has_overlap)
+	/* Only code has stacks to measure again, whatever a received index says of the rest. */
+	if (!has_overlap || ledger->by > PP_BY_LINE)
 		return NULL;
 	if (ledger->by == PP_BY_FUNCTION && !(ledger->needs_totals && has_stacks)) {
 		ledger->lacks_totals = true;

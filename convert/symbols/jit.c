@@ -149,8 +149,9 @@ static bool has_sound_names(const struct pp_cursor *lines, uint64_t count)
 			return false;
 		const char *file = (const char *)at + LINE_BYTES;
 		at = memchr(file, 0, (size_t)(lines->end - at) - LINE_BYTES);
-		if (!at++ || !pp_text_is_utf8(file))
+		if (!at || !pp_text_is_utf8(file))
 			return false;
+		at++;
 	}
 	return lines->end - at < RECORD_ALIGNMENT;
 }

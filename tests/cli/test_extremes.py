@@ -1,4 +1,5 @@
 """Inputs that fuzzing found, reduced to what matters in them."""
+import json
 import struct
 
 from cli import test_jit
@@ -20,6 +21,13 @@ class ReceivedResults(Case):
             self.assertEqual([row[key] for row in rows], [name])
         self.profpack("diff", result, result, "--format", "html")
         self.assertIn("totals", self.profpack("verify", result, status=1).text)
+
+
+class Recordings(Case):
+    def test_a_chunk_that_holds_records_but_no_sample(self):
+        trace = self.profpack("export", self.imported(Program()), "--format", "trace-event", "-o",
+                              "-")
+        self.assertEqual(json.loads(trace.stdout)["traceEvents"], [])
 
 
 class SymbolFiles(Case):
