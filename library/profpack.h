@@ -52,6 +52,7 @@ struct profpack_event {
 	int64_t total;	     /* the sum of their values; likewise */
 	uint32_t decimals;   /* its values are in units of 10^-decimals */
 	uint32_t is_counted; /* as by a simulator, rather than sampled */
+	uint64_t is_default; /* the one that reports show unless they are told another */
 };
 
 /**
@@ -70,11 +71,22 @@ struct profpack_frame {
 	uint32_t is_inlined;  /* into its caller */
 };
 
+/** A key and its value on a sample, such as a pprof label, or the `object` of a wait. */
+struct profpack_tag {
+	size_t size;
+	const struct profpack_tag *next; /* or NULL */
+	const char *key;
+	const char *text; /* NULL where the value is `number` */
+	const char *unit; /* of the number, or NULL */
+	int64_t number;
+};
+
 /* Bits of `known`: which of the members that can be 0 have a meaning. */
 #define PROFPACK_KNOWN_TIME 1u
 #define PROFPACK_KNOWN_PID 2u
 #define PROFPACK_KNOWN_TID 4u
 #define PROFPACK_KNOWN_CPU 8u
+#define PROFPACK_KNOWN_COUNT 16u
 
 struct profpack_sample {
 	size_t size;
@@ -82,15 +94,19 @@ struct profpack_sample {
 	const struct profpack_frame *stack; /* the leaf */
 	const char *process, *thread;	    /* names, or NULL */
 	int64_t value;			    /* the weight, in the event's unit */
-	int64_t count;			    /* the observations behind it; written, 0 means 1 */
+	int64_t count;			    /* the observations behind it; 1 if 0 and not known */
 	int64_t time_ns;
 	int32_t pid, tid, cpu;
 	uint32_t known;
 	uint32_t is_truncated; /* callers are missing from the stack */
 	uint32_t source_id;    /* which imported input it came from; ignored when writing */
+	const struct profpack_tag *tags; /* or NULL */
 };
 
-/** A span of time: a task where the tid is known, and else a frame. */
+/**
+ * A span of time: a task where the tid is known, and else a frame. The pauses of a collection are
+ * named "paused", on the track "[collection]".
+ */
 struct profpack_interval {
 	size_t size;
 	const char *name;
@@ -98,6 +114,7 @@ struct profpack_interval {
 	int32_t pid, tid;
 	uint32_t known;
 	uint32_t source_id; /* the one whose clock the time is on; ignored when writing */
+	const char *track; /* a device or other place that is no thread, such as "cpu 3"; or NULL */
 };
 
 enum profpack_counter_kind {
@@ -106,7 +123,7 @@ enum profpack_counter_kind {
 	PROFPACK_COUNTER_INCREASE,	/* the amount since the reading before */
 };
 
-/** One value of a counter. */
+/** One value of a counter, which its name and track tell from the others. */
 struct profpack_reading {
 	size_t size;
 	const char *name;
@@ -117,6 +134,7 @@ struct profpack_reading {
 	uint32_t known;
 	uint32_t source_id; /* as for an interval */
 	uint64_t kind;	    /* enum profpack_counter_kind */
+	const char *track;  /* as for an interval */
 };
 
 /* Reading */
@@ -166,9 +184,9 @@ profpack_each_reading(struct profpack_result *result,
 struct profpack_row {
 	size_t size;
 	const char *event;
-	const char *name;	      /* of the function, module, line, process, thread or CPU */
-	const char *module;	      /* of a function or line; else NULL */
-	int64_t samples, self;	      /* of the samples that end here */
+	const char *name;      /* of the function, module, line, process, thread, CPU or object */
+	const char *module;    /* of a function or line; else NULL */
+	int64_t samples, self; /* of the samples that end here */
 	int64_t total_samples, total; /* of those that pass through */
 	int32_t pid, tid;	      /* of a process or thread, since their names repeat */
 	uint64_t known;
@@ -176,7 +194,8 @@ struct profpack_row {
 
 /**
  * Visits the rows by falling self cost. `by` is "function" (also for NULL), "module", "line",
- * "process", "thread" or "cpu". Without `event` in the filter, it is the result's default event.
+ * "process", "thread", "cpu" or "object". Without `event` in the filter, it is the result's
+ * default event, or for objects "wait-time".
  */
 struct profpack_error *profpack_report(struct profpack_result *result,
 				       const struct profpack_filter *filter, const char *by,

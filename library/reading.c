@@ -1,5 +1,5 @@
 /* The public functions that read a result. */
-#include "convert/query/report.h"
+#include "convert/query/objects.h"
 #include "format/base/number.h"
 #include "format/checksum.h"
 #include "format/stream.h"
@@ -54,7 +54,9 @@ struct profpack_error *profpack_each_event(struct profpack_result *result,
 					   int (*visit)(void *, const struct profpack_event *),
 					   void *context)
 {
-	PP_EACH (event, &result->inner->profile.events) {
+	const struct pp_profile *profile = &result->inner->profile;
+	uint32_t default_event = pp_profile_default_event(profile);
+	PP_EACH (event, &profile->events) {
 		struct profpack_event shown = {
 			sizeof(shown),
 			event->name,
@@ -63,6 +65,7 @@ struct profpack_error *profpack_each_event(struct profpack_result *result,
 			event->total,
 			event->decimals,
 			event->kind == PP_EVENT_COUNTED,
+			(size_t)(event - profile->events.data) == default_event,
 		};
 		if (visit(context, &shown))
 			break;
@@ -132,8 +135,25 @@ static struct pp_error *spell_stack(const struct pp_selection *selection,
 	return NULL;
 }
 
+typedef PP_VECTOR(struct profpack_tag) tag_list;
+
+/* The list ends in the first tag, since a sample names its last. */
+static struct pp_error *spell_tags(const struct pp_profile *profile, uint32_t id, tag_list *tags)
+{
+	for (tags->size = 0; id != PP_NONE; id = profile->tags.data[id].previous) {
+		const struct pp_tag *tag = &profile->tags.data[id];
+		PP_TRY(pp_vector_push(tags, (struct profpack_tag){ sizeof(struct profpack_tag),
+								   NULL, tag->key, tag->text,
+								   tag->unit, tag->number }));
+	}
+	for (size_t i = 1; i < tags->size; i++)
+		tags->data[i].next = &tags->data[i - 1];
+	return NULL;
+}
+
 static struct profpack_sample spell_sample(const struct pp_profile *profile,
-					   const struct pp_sample *sample, const frame_list *frames)
+					   const struct pp_sample *sample, const frame_list *frames,
+					   const tag_list *tags)
 {
 	const struct pp_thread *thread = &profile->threads.data[sample->thread];
 	const struct pp_process *process = &profile->processes.data[thread->process];
@@ -149,12 +169,14 @@ static struct profpack_sample spell_sample(const struct pp_profile *profile,
 		.pid = process->pid,
 		.tid = thread->tid,
 		.cpu = sample->cpu,
-		.known = (sample->time_ns == PP_NO_TIME ? 0 : PROFPACK_KNOWN_TIME) |
+		.known = PROFPACK_KNOWN_COUNT |
+			 (sample->time_ns == PP_NO_TIME ? 0 : PROFPACK_KNOWN_TIME) |
 			 pp_known_bit(process->pid, PROFPACK_KNOWN_PID) |
 			 pp_known_bit(thread->tid, PROFPACK_KNOWN_TID) |
 			 pp_known_bit(sample->cpu, PROFPACK_KNOWN_CPU),
 		.is_truncated = sample->end != PP_STACK_AS_RECORDED,
 		.source_id = process->source,
+		.tags = tags->size ? pp_vector_last(tags) : NULL,
 	};
 }
 
@@ -167,6 +189,7 @@ static struct pp_error *each_sample(struct pp_result *result, const struct profp
 	PP_AUTO(pp_selection) *selection = NULL;
 	PP_AUTO_FREE pp_chunks chunks = { 0 };
 	PP_AUTO_FREE frame_list frames = { 0 };
+	PP_AUTO_FREE tag_list tags = { 0 };
 	PP_LOCAL(pp_batch) batch = { 0 };
 	PP_TRY(select_samples(result, filter, PP_ALL_EVENTS, &selection));
 	PP_TRY(pp_scan_chunks(selection, &chunks));
@@ -174,8 +197,9 @@ static struct pp_error *each_sample(struct pp_result *result, const struct profp
 		PP_TRY(pp_batch_load(selection, chunk, &batch));
 		PP_EACH (sample, &batch.samples.rows) {
 			PP_TRY(spell_stack(selection, &batch, sample->stack, &frames));
+			PP_TRY(spell_tags(&result->profile, sample->tag, &tags));
 			struct profpack_sample shown =
-				spell_sample(&result->profile, sample, &frames);
+				spell_sample(&result->profile, sample, &frames, &tags);
 			if (visit(context, &shown))
 				return NULL;
 		}
@@ -222,6 +246,7 @@ static int show_interval(const struct pp_profile *profile, const struct row_visi
 		row->tid,
 		known_owner(row->pid, row->tid),
 		clock_source(profile, series),
+		series->track,
 	};
 	return visit->interval(visit->context, &shown);
 }
@@ -243,6 +268,7 @@ static int show_reading(const struct pp_profile *profile, const struct row_visit
 		.kind = series->kind == PP_SERIES_RUNNING_TOTAL ? PROFPACK_COUNTER_RUNNING_TOTAL :
 			series->kind == PP_SERIES_INCREASE	? PROFPACK_COUNTER_INCREASE :
 								  PROFPACK_COUNTER_LEVEL,
+		.track = series->track,
 	};
 	return visit->reading(visit->context, &shown);
 }
@@ -300,7 +326,12 @@ static struct pp_error *report(struct pp_result *result, const struct profpack_f
 		return pp_fail(PP_ERROR_USAGE, "a report cannot be by '%s'", by);
 	PP_AUTO(pp_selection) *selection = NULL;
 	PP_LOCAL(pp_document) document = { 0 };
-	PP_TRY(select_samples(result, filter, PP_ONE_EVENT, &selection));
+	PP_ACCEPT(profpack_filter, filter, wanted);
+	bool of_objects = options.by == PP_BY_OBJECT;
+	PP_TRY(select_samples(result, filter, of_objects ? PP_ANY_EVENT : PP_ONE_EVENT,
+			      &selection));
+	if (of_objects && !wanted.event)
+		pp_select_waits(selection);
 	PP_TRY(pp_report(selection, &options, &document));
 	const struct pp_table *table = document.tables.data[0];
 	for (size_t row = 0; row < pp_table_rows(table); row++) {

@@ -15,8 +15,10 @@ struct profpack_writer {
 	struct pp_named named;
 	struct pp_threads threads;
 	struct pp_stream_writer intervals, readings;
-	struct pp_map event_ids, module_ids, series_ids; /* by the profile's interned strings */
-	PP_VECTOR(struct profpack_frame) given;		 /* the current stack, leaf first */
+	struct pp_map event_ids, module_ids, track_ids,
+		series_ids; /* by the profile's interned strings */
+	struct pp_map tag_parts, tag_ids;
+	PP_VECTOR(struct profpack_frame) given; /* the current stack, leaf first */
 	pp_frames frames;
 	bool replace, is_spent;
 };
@@ -32,7 +34,10 @@ void profpack_writer_destroy(struct profpack_writer *writer)
 	pp_stream_writer_deinit(&writer->readings);
 	pp_map_deinit(&writer->event_ids);
 	pp_map_deinit(&writer->module_ids);
+	pp_map_deinit(&writer->track_ids);
 	pp_map_deinit(&writer->series_ids);
+	pp_map_deinit(&writer->tag_parts);
+	pp_map_deinit(&writer->tag_ids);
 	pp_vector_deinit(&writer->given);
 	pp_vector_deinit(&writer->frames);
 	pp_result_destroy(writer->import.result);
@@ -141,6 +146,7 @@ static struct pp_error *add_event(struct profpack_writer *writer,
 		.unit = event.unit ?: PP_UNIT_COUNT,
 		.decimals = event.decimals,
 		.kind = event.is_counted ? PP_EVENT_COUNTED : PP_EVENT_SAMPLED,
+		.is_default = event.is_default,
 	};
 	uint32_t id;
 	PP_TRY(pp_profile_add_event(writer->import.profile, row, &id));
@@ -226,6 +232,42 @@ static struct pp_error *read_stack(struct profpack_writer *writer,
 	return NULL;
 }
 
+/* A map's key has two parts, so a tag is numbered by one member after the other. */
+static struct pp_error *intern_tag(struct profpack_writer *writer, struct pp_tag tag, uint32_t *id)
+{
+	struct pp_profile *profile = writer->import.profile;
+	PP_TRY(intern_name(writer, "a tag", &tag.key));
+	PP_TRY(pp_strings_intern(&profile->strings, tag.text, &tag.text));
+	PP_TRY(pp_strings_intern(&profile->strings, tag.unit, &tag.unit));
+	const uint64_t members[] = { (uintptr_t)tag.key, (uintptr_t)tag.text, (uintptr_t)tag.unit,
+				     (uint64_t)tag.number };
+	uint32_t part = PP_NONE;
+	for (size_t i = 0; i < PP_COUNT(members); i++)
+		PP_TRY(pp_map_intern(&writer->tag_parts, members[i], part, writer->tag_parts.size,
+				     &part));
+	PP_TRY(pp_map_intern(&writer->tag_ids, part, tag.previous, profile->tags.size, id));
+	return *id == profile->tags.size ? pp_profile_add(profile, PP_ENTITY_TAG, &tag, NULL) :
+					   NULL;
+}
+
+static struct pp_error *read_tags(struct profpack_writer *writer, const struct profpack_tag *given,
+				  uint32_t *id)
+{
+	enum { MAX_TAGS = 1024 };
+	for (size_t count = 0; given; count++) {
+		if (count == MAX_TAGS)
+			return pp_fail(PP_ERROR_INPUT,
+				       "a sample has more tags than the limit of %d", MAX_TAGS);
+		PP_ACCEPT(profpack_tag, given, tag);
+		PP_TRY(intern_tag(writer,
+				  (struct pp_tag){ *id, tag.key, tag.text,
+						   tag.text ? 0 : tag.number, tag.unit },
+				  id));
+		given = tag.next;
+	}
+	return NULL;
+}
+
 static struct pp_error *add_sample(struct profpack_writer *writer,
 				   const struct profpack_sample *given)
 {
@@ -234,7 +276,7 @@ static struct pp_error *add_sample(struct profpack_writer *writer,
 	struct pp_sample row = {
 		.time_ns = sample.known & PROFPACK_KNOWN_TIME ? sample.time_ns : PP_NO_TIME,
 		.value = sample.value,
-		.count = sample.count ?: 1,
+		.count = sample.count ?: !(sample.known & PROFPACK_KNOWN_COUNT),
 		.event = pp_map_get(&writer->event_ids, (uintptr_t)sample.event, 0),
 		.tag = PP_NONE,
 		.cpu = pp_number_if(sample.known & PROFPACK_KNOWN_CPU, sample.cpu),
@@ -251,6 +293,7 @@ static struct pp_error *add_sample(struct profpack_writer *writer,
 		sample.thread,
 	};
 	PP_TRY(pp_threads_intern(&writer->threads, thread, &row.thread));
+	PP_TRY(read_tags(writer, sample.tags, &row.tag));
 	PP_TRY(read_stack(writer, sample.stack));
 	return pp_writer_add(writer->import.writer, &row, writer->frames.data, writer->frames.size);
 }
@@ -267,7 +310,13 @@ static struct pp_error *count_row(struct profpack_writer *writer, struct pp_seri
 	struct pp_profile *profile = writer->import.profile;
 	bool is_counter = series.kind != PP_SERIES_INTERVALS;
 	PP_TRY(intern_name(writer, is_counter ? "a counter" : "an interval", &series.name));
-	PP_TRY(pp_map_intern(&writer->series_ids, (uintptr_t)series.name, is_counter,
+	uint32_t track;
+	PP_TRY(pp_strings_intern(&profile->strings,
+				 series.track && *series.track ? series.track : NULL,
+				 &series.track));
+	PP_TRY(pp_map_intern(&writer->track_ids, (uintptr_t)series.track, is_counter,
+			     writer->track_ids.size, &track));
+	PP_TRY(pp_map_intern(&writer->series_ids, (uintptr_t)series.name, track,
 			     profile->series.size, id));
 	if (*id == profile->series.size)
 		PP_TRY(pp_profile_add(profile, PP_ENTITY_SERIES, &series, id));
@@ -293,10 +342,10 @@ static struct pp_error *add_interval(struct profpack_writer *writer,
 	if (row.duration_ns < 0 || row.time_ns == PP_NO_TIME ||
 	    __builtin_add_overflow(row.time_ns, row.duration_ns, &end_ns))
 		return pp_fail(PP_ERROR_USAGE, "an interval's time or duration is out of range");
-	PP_TRY(count_row(
-		writer,
-		(struct pp_series){ writer->import.source, PP_SERIES_INTERVALS, interval.name },
-		&row.series));
+	PP_TRY(count_row(writer,
+			 (struct pp_series){ writer->import.source, PP_SERIES_INTERVALS,
+					     interval.name, .track = interval.track },
+			 &row.series));
 	return pp_stream_add(&writer->intervals, &row);
 }
 
@@ -325,7 +374,7 @@ static struct pp_error *add_reading(struct profpack_writer *writer,
 		.tid = pp_number_if(reading.known & PROFPACK_KNOWN_TID, reading.tid),
 	};
 	struct pp_series series = { writer->import.source, kinds[reading.kind], reading.name,
-				    reading.unit };
+				    reading.unit, reading.track };
 	PP_TRY(count_row(writer, series, &row.series));
 	return pp_stream_add(&writer->readings, &row);
 }

@@ -6,6 +6,8 @@ import shlex
 from support.case import FIXTURES, ROOT
 from support.installed import InstalledCase
 from support.perfdata import PID, Program
+from support.power import Machine
+from support.recording import built
 
 EXAMPLES = ROOT / "library" / "examples"
 READ_OUTPUT = """\
@@ -61,6 +63,31 @@ class Library(InstalledCase):
             self.assertEqual(self.costs(result, by="line"), self.costs("real", by="line"))
             self.assertEqual(self.stacks(result, "--by", "thread"),
                              self.stacks("real", "--by", "thread"))
+
+    def test_a_copy_keeps_each_cpus_track_and_the_default_event(self):
+        machine = Machine()
+        machine.frequency(0, 0, 800)
+        machine.frequency(0, 1, 2400)
+        machine.sleep(0, 300, cpu=0)
+        machine.sleep(400, 1000, cpu=1)
+        self.execute(self.compile(FIXTURES / "library" / "copy.c"), self.imported(machine), "twin",
+                     env=self.env)
+        self.assertEqual(self.json("report", "twin")["event"], "wake-ups")
+        rows = self.json("report", "twin", "--by", "frequency")["rows"]
+        self.assertEqual({row["cpu"]: row["frequency"] for row in rows}, {0: 800, 1: 2400})
+        rows = self.json("report", "twin", "--by", "sleep-state")["rows"]
+        self.assertEqual({row["cpu"]: row["time"] for row in rows if row["state"] == "state 1"},
+                         {0: 300000, 1: 600000})
+
+    def test_a_copy_keeps_the_objects_and_the_number_of_waits(self):
+        self.profpack("record", "-a", "concurrency", "-k", "sampling-interval=1", "-o", "waits",
+                      "--", built("waits", source="waits.c"), "planted")
+        self.execute(self.compile(FIXTURES / "library" / "copy.c"), "waits", "twin", env=self.env)
+        self.assertEqual(*(self.json("report", name, "--by", "object")["rows"]
+                           for name in ("waits", "twin")))
+        rows = self.execute(self.compile(FIXTURES / "library" / "rows.c"), "twin", "object",
+                            env=self.env).text
+        self.assertIn("big_lock 1 1", rows.splitlines())
 
     def test_rows_tell_threads_of_one_name_apart(self):
         p = Program()
