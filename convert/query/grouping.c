@@ -62,10 +62,15 @@ static struct pp_error *number_objects(struct pp_grouping *grouping)
 	PP_TRY(pp_vector_push(&grouping->objects, (struct pp_object){ "[none]" }));
 	PP_EACH (tag, &profile->tags) {
 		uint32_t key = tag->previous == PP_NONE ? 0 : grouping->of_tag.data[tag->previous];
-		if (pp_text_equal(tag->key, PP_TAG_OBJECT) && tag->text) {
-			const struct pp_tag *kind =
-				pp_tag_find(profile, tag->previous, PP_TAG_OBJECT_KIND);
-			struct pp_object object = { tag->text, kind ? kind->text : NULL };
+		uint32_t id = (uint32_t)(tag - profile->tags.data);
+		/* pprof's labels come in any order. */
+		bool is_part = pp_text_equal(tag->key, PP_TAG_OBJECT) ||
+			       pp_text_equal(tag->key, PP_TAG_OBJECT_KIND);
+		const struct pp_tag *name =
+			is_part ? pp_tag_find(profile, id, PP_TAG_OBJECT) : NULL;
+		if (name && name->text) {
+			const struct pp_tag *kind = pp_tag_find(profile, id, PP_TAG_OBJECT_KIND);
+			struct pp_object object = { name->text, kind ? kind->text : NULL };
 			uint32_t kind_id;
 			PP_TRY(pp_map_intern(&kinds, (uintptr_t)object.kind, 0, kinds.size,
 					     &kind_id));

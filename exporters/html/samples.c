@@ -127,7 +127,7 @@ static struct pp_error *find_object(struct packing *packing, uint32_t tag, uint3
 	*id = PP_NONE;
 	if (!object || !object->text)
 		return NULL;
-	const struct pp_tag *kind = pp_tag_find(model, object->previous, PP_TAG_OBJECT_KIND);
+	const struct pp_tag *kind = pp_tag_find(model, tag, PP_TAG_OBJECT_KIND);
 	PP_TRY(pp_map_intern(&packing->kinds, (uintptr_t)(kind ? kind->text : NULL), 0,
 			     packing->kinds.size, &kind_id));
 	PP_TRY(pp_map_intern(&packing->object_ids, (uintptr_t)object->text, kind_id,

@@ -37,6 +37,13 @@ class LocksCase(RecordingCase):
 class KernelMode(LocksCase):
     mode = "kernel"
 
+    def test_objects_survive_pprof(self):
+        self.play("planted")
+        self.profpack("export", self.result, "-o", "run.pprof")
+        self.assertEqual(*([(row["object"], row["kind"], row["self"], row["samples"])
+                            for row in self.json("report", name, "--by", "object")["rows"]]
+                           for name in (self.result, "run.pprof")))
+
     def test_every_kind_of_wait(self):
         told = self.play("planted")
         self.assertEqual(set(told), set(PLANTED))
