@@ -87,6 +87,13 @@ class Estimates(Case):
         self.profpack("merge", result, self.imported(p, name="again"), "-o", "both.profpack")
         self.assertEqual(self.calls("both.profpack"), {"first": 60, "f": 120})
 
+    def test_branches_into_nameless_code_say_what_they_lack(self):
+        p = program("cycles", ANY, 0)
+        p.run("main", branches=[(p.address("main"), p.BASE + 0x3000000, 10 << 4)])
+        result = self.imported(p)
+        self.assertIn("takes symbols", self.profpack("report", result).text)
+        self.assertNotIn("symbols", self.profpack("report", result, "--by", "thread").text)
+
     def test_a_comparison_has_each_sides_mean(self):
         (self.folder / "head").mkdir()
         for name, calls_of_g in (("base", 1), ("head/1", 2), ("head/2", 4)):

@@ -113,3 +113,22 @@ struct pp_error *pp_calls_estimate(const struct pp_selection *selection, pp_call
 		counts->size--;
 	return NULL;
 }
+
+struct pp_error *pp_calls_lack_symbols(const struct pp_selection *selection, bool *lack)
+{
+	struct pp_result *result = selection->result;
+	PP_AUTO_FREE pp_call_rows calls = { 0 };
+	*lack = false;
+	PP_TRY(pp_calls_load(result, true, &calls));
+	if (calls.size)
+		PP_TRY(pp_symbol_cache_load(result));
+	PP_EACH (call, &calls) {
+		uint32_t callee = 0;
+		if (*lack || call->event != selection->event || call->kind != PP_CALL_BRANCH)
+			continue;
+		PP_TRY(pp_calls_function_at(result, call->callee_module, call->callee_address,
+					    &callee));
+		*lack = result->symbols.functions.data[callee].kind == PP_FUNCTION_UNKNOWN;
+	}
+	return NULL;
+}

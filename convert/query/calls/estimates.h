@@ -29,6 +29,11 @@ PP_MUST_USE struct pp_error *pp_calls_add_frames(struct pp_result *result, pp_fr
 PP_MUST_USE struct pp_error *pp_calls_estimate(const struct pp_selection *selection,
 					       pp_call_counts *counts);
 
+/** Whether branches of the selected event lead into nameless code, and so may be uncounted calls.
+ */
+PP_MUST_USE struct pp_error *pp_calls_lack_symbols(const struct pp_selection *selection,
+						   bool *lack);
+
 static inline int64_t pp_call_count(const pp_call_counts *counts, uint32_t function)
 {
 	return function < counts->size ? counts->data[function] : 0;

@@ -20,7 +20,9 @@ struct pp_error *pp_call_report_init(struct pp_call_report *calls,
 	if (!graph->edges.size) {
 		PP_TRY(pp_calls_estimate(selection, &calls->counts));
 		calls->is_estimate = calls->counts.size;
-		return NULL;
+		return calls->is_estimate || selection->is_filtered ?
+			       NULL :
+			       pp_calls_lack_symbols(selection, &calls->lacks_symbols);
 	}
 	PP_TRY(pp_vector_resize(&calls->counts, graph->first_edges.size - 1));
 	PP_EACH (edge, &graph->edges)
@@ -57,6 +59,10 @@ struct pp_error *pp_call_report_columns(const struct pp_call_report *calls,
 		PP_TRY(PP_COLUMNS(table, { "estimated_calls", "Est. calls", PP_STYLE_QUANTITY }));
 		return pp_document_note(document, PP_ESTIMATED_CALLS_NOTE);
 	}
+	if (calls->lacks_symbols)
+		return pp_document_note(
+			document,
+			"No calls are estimated: these branch stacks do not say which branches are calls, so that takes symbols, which 'profpack resolve' adds.");
 	if (calls->counts.size)
 		return PP_COLUMNS(table, CALLS_COLUMN) ?: note_cycles(&calls->graph, document);
 	if (!pp_grouping_is_of_code(grouping) || !calls->lacks_stacks)

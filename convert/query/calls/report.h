@@ -10,6 +10,7 @@ struct pp_call_report {
 	struct pp_call_graph graph;
 	pp_call_counts counts; /* by function, how often it was called; empty if not shown */
 	bool is_estimate;      /* the counts are; `graph` is empty then */
+	bool lacks_symbols;    /* without which there is no estimate */
 	bool lacks_stacks;     /* of a counted event; cachegrind has no calls either, nor a stripped
 				  result */
 };
