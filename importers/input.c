@@ -118,6 +118,11 @@ static struct pp_error *open_source(struct pp_input *input, const char *path, in
 			       "%s is a folder, and not one that perf recorded into; "
 			       "name a file in it, or join its runs with 'profpack merge'",
 			       path);
+	if (*fd >= 0 && is_folder && !fstat(*fd, &status) && S_ISREG(status.st_mode) &&
+	    !status.st_size)
+		return pp_fail(PP_ERROR_INPUT,
+			       "%s is empty: its recorder ended before it had collected anything",
+			       input->name);
 	return *fd < 0 ? pp_fail_errno("%s", input->name) : NULL;
 }
 

@@ -48,6 +48,17 @@ class BothModes:
         self.assertEqual(self.callers("alpha"), {"main;step;alpha"})
         self.assertEqual(self.info()["pauses"][0]["start"], 0)
 
+    def test_a_collector_killed_before_the_program_starts_is_in_nobodys_way(self):
+        self.record("ran", program="touch", options=["--custom-collector", "kill -9 $PPID"],
+                    status=-signal.SIGKILL)
+        left = self.result + ".collecting"
+        self.assertIn("before it had collected", self.refused("import", left, "-o", "saved"))
+        earlier_run = self.write(left + "/run-01.profpack", "")
+        self.assertIn("did not end", self.refused("record", "-o", self.result, "--", "true"))
+        earlier_run.unlink()
+        self.profpack("record", "-o", self.result, "--", "true")
+        self.assertEqual(os.listdir(self.folder), [self.result])
+
     def test_a_killed_collector_leaves_what_can_be_imported(self):
         process = self.start(*control("mark", "early"), *WAITING, options=["--label", "a=b"])
         self.hear(process, "ready")

@@ -1,6 +1,7 @@
 #include "tools/collector/folder.h"
 
 #include "format/base/file.h"
+#include "format/result.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -35,6 +36,20 @@ bool pp_folder_is_locked(int fd)
 	return flock(fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
 }
 
+/* A collector that is killed before its program starts has not written a byte. */
+static bool holds_nothing(int fd, const char *path)
+{
+	PP_LOCAL(pp_strings) strings = { 0 };
+	PP_AUTO_FREE pp_texts runs = { 0 };
+	struct stat data;
+	if (fstatat(fd, PP_FOLDER_DATA, &data, 0) || data.st_size)
+		return false;
+	struct pp_error *error = pp_folder_list(path, "*" PP_RESULT_EXTENSION, &strings, &runs);
+	bool has_runs = error || runs.size;
+	pp_error_destroy(error);
+	return !has_runs;
+}
+
 static struct pp_error *clear_old(const char *path, const char *result, bool replace)
 {
 	PP_AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -44,7 +59,7 @@ static struct pp_error *clear_old(const char *path, const char *result, bool rep
 		return pp_fail(PP_ERROR_USAGE,
 			       "%s is being collected already; 'profpack control' can stop that",
 			       result);
-	if (!replace)
+	if (!replace && !holds_nothing(fd, path))
 		return pp_fail(PP_ERROR_USAGE,
 			       "%s is left from a collection that did not end; 'profpack import' "
 			       "makes a result of it, and --force discards it",
