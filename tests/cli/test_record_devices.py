@@ -3,7 +3,8 @@ import os
 import signal
 from pathlib import Path
 
-from support.recording import SECOND, RecordingCase
+from support.case import ENVIRONMENT
+from support.recording import SECOND, RecordingCase, built
 
 CPU_CLOCK = "software/config=0/"
 
@@ -34,6 +35,16 @@ class Counters(MachineWide):
         self.assertTrue(10 <= len(found) <= 3 + (found[-1][0] - found[0][0]) / SECOND / 0.02)
         kinds = {x["key"]: x["kind"] for x in self.json("timeline", self.result)["series"]}
         self.assertEqual(kinds[CPU_CLOCK], "count")
+
+    def test_a_reading_that_is_held_up_gets_the_time_of_its_values(self):
+        stall = built("stall.so", "-shared", "-fPIC", "-U_FORTIFY_SOURCE", source="stall.c")
+        self.record("sleep", 1, options=["-a", "custom"], knobs=[f"counters={CPU_CLOCK}"],
+                    env={"LD_PRELOAD": str(stall),
+                         "ASAN_OPTIONS": ENVIRONMENT["ASAN_OPTIONS"] + ":verify_asan_link_order=0"})
+        cpus = os.sysconf("SC_NPROCESSORS_ONLN")
+        offsets = [time - value / cpus for time, value in self.readings(CPU_CLOCK)]
+        self.assertGreater(len(offsets), 2)
+        self.assertLess(max(offsets) - min(offsets), 0.25 * SECOND, "the stall lasts 0.6 s")
 
     def test_a_name_means_the_terms_that_the_kernel_lists(self):
         terms = Path("/sys/bus/event_source/devices/msr/events/tsc")

@@ -21,6 +21,7 @@ struct part {
 		uint64_t value, enabled_ns, running_ns;
 	} last;
 	double total;
+	bool is_read;
 };
 
 struct pp_counters {
@@ -30,6 +31,7 @@ struct pp_counters {
 	const char *path;
 	FILE *file;
 	int64_t interval_ns;
+	int64_t quickest_ns; /* that reading all the parts has taken */
 	pthread_t thread;
 	bool is_running;
 	sem_t stop;
@@ -52,16 +54,33 @@ static bool read_part(struct part *part, bool is_level)
 	return true;
 }
 
+/* Returns their time. A thread that loses its CPU meanwhile cannot tell that, and reads again. */
+static int64_t read_parts(struct pp_counters *counters)
+{
+	enum { ATTEMPTS = 4, MOST_SLACK_NS = 1000000 };
+	int64_t slack_ns = PP_MIN(counters->interval_ns / 2, (int64_t)MOST_SLACK_NS);
+	for (int attempt = 1;; attempt++) {
+		int64_t start_ns = pp_record_time();
+		PP_EACH (part, &counters->parts)
+			part->is_read =
+				read_part(part, counters->events.data[part->event].is_level);
+		int64_t taken_ns = pp_record_time() - start_ns, usual_ns = counters->quickest_ns;
+		counters->quickest_ns = PP_MIN(taken_ns, usual_ns ?: taken_ns);
+		if (attempt == ATTEMPTS || taken_ns <= 4 * usual_ns + slack_ns)
+			return start_ns + taken_ns / 2;
+	}
+}
+
 static void write_row(struct pp_counters *counters)
 {
 	struct part *part = counters->parts.data, *end = part + counters->parts.size;
-	fprintf(counters->file, "%" PRId64, pp_record_time());
+	fprintf(counters->file, "%" PRId64, read_parts(counters));
 	for (size_t id = 0; id < counters->events.size; id++) {
 		const struct pp_pmu_event *event = &counters->events.data[id];
 		bool is_read = true;
 		double sum = 0;
 		for (; part < end && part->event == id; part++) {
-			is_read &= read_part(part, event->is_level);
+			is_read &= part->is_read;
 			sum += part->total;
 		}
 		fprintf(counters->file, ",%s",
