@@ -141,3 +141,11 @@ struct pp_error *pp_resolutions_add_path(struct pp_resolutions *resolutions,
 	}
 	return pp_vector_push(&resolutions->paths, path);
 }
+
+const char *pp_resolution_build_id(const struct pp_resolution *row, const struct pp_module *module)
+{
+	if (module->build_id || !row->fingerprint ||
+	    !pp_starts_with(row->fingerprint, PP_FINGERPRINT_BUILD_ID))
+		return module->build_id;
+	return row->fingerprint + strlen(PP_FINGERPRINT_BUILD_ID);
+}

@@ -30,6 +30,11 @@ struct pp_resolution {
 	const char *note;	 /* what is missing, or why the likeliest file was refused */
 };
 
+#define PP_FINGERPRINT_BUILD_ID "build-id:"
+
+/** The module's recorded build id; or else that of the file that served it; or NULL. */
+const char *pp_resolution_build_id(const struct pp_resolution *row, const struct pp_module *module);
+
 /** `size` addresses of the module, from `address`, are its file's from `link_address`. */
 struct pp_segment {
 	uint32_t module;

@@ -47,8 +47,5 @@ PP_MUST_USE struct pp_error *pp_merge_rescale(struct pp_merge *merge, uint32_t e
 /** Joins the functions that inputs knew in more and in less detail. */
 PP_MUST_USE struct pp_error *pp_merge_even_out(struct pp_merge *merge);
 
-/** Warns of the modules whose functions have a row for each build. */
-PP_MUST_USE struct pp_error *pp_merge_disclose_builds(struct pp_merge *merge);
-
 struct pp_error *pp_merge_overflow(const struct pp_merge *merge, uint32_t event)
 	__attribute__((returns_nonnull));

@@ -167,5 +167,5 @@ struct pp_error *pp_merge_finish(struct pp_merge *merge)
 	PP_TRY(pp_merge_even_out(merge));
 	PP_TRY(pp_resolutions_store(merge->result, &merge->resolutions));
 	PP_TRY(pp_finalize_cached(merge->result));
-	return pp_merge_disclose_builds(merge);
+	return pp_merge_disclose_builds(merge->result);
 }

@@ -43,7 +43,8 @@ static struct pp_error *place(struct pp_merge_input *input, struct pp_map *turns
 	struct pp_profile *profile = &merge->result->profile;
 	struct pp_module module = input->result->profile.modules.data[own_id];
 	const struct pp_resolution *resolution = &input->resolutions.modules.data[own_id];
-	const char *build = module.build_id ?: resolution->fingerprint, *code, *addresses;
+	const char *build = pp_resolution_build_id(resolution, &module) ?: resolution->fingerprint;
+	const char *code, *addresses;
 	const char *mark = build ?: module.kind == PP_MODULE_JIT ? "" : module.path ?: "";
 	uint32_t id = (uint32_t)profile->modules.size, home;
 	PP_TRY(pp_strings_printf(&merge->identities, &code, "code %d %zu %s %.*s", module.kind,
@@ -57,8 +58,11 @@ static struct pp_error *place(struct pp_merge_input *input, struct pp_map *turns
 	PP_TRY(meet(merge, turns, code, id, &home));
 	PP_TRY(pp_vector_push(&input->ids[PP_ENTITY_MODULE], id));
 	PP_TRY(pp_vector_push(&input->homes, home));
-	if (id < profile->modules.size)
-		return NULL;
+	if (id < profile->modules.size) {
+		/* perf records no build id in a run in which no sample ends in the module. */
+		const char **known = &profile->modules.data[id].build_id;
+		return *known ? NULL : pp_strings_intern(&profile->strings, module.build_id, known);
+	}
 	module.source = input->ids[PP_ENTITY_SOURCE].data[module.source];
 	PP_TRY(pp_vector_push(&merge->resolutions.modules, (struct pp_resolution){ .module = id }));
 	PP_TRY(pp_vector_push(&merge->is_uneven, false));
@@ -77,6 +81,8 @@ static struct pp_error *keep_richer_resolution(struct pp_merge_input *input, uin
 	row.module = id;
 	if (pp_resolution_order(&row, &all->modules.data[id]) >= 0)
 		PP_TRY(pp_resolutions_set(all, row));
+	if (input->merge->result->profile.modules.data[id].build_id)
+		all->modules.data[id].fingerprint = NULL;
 	return input->resolutions.segments.size ?
 		       pp_resolutions_add_segments(all, &input->resolutions.segments, own_id, id) :
 		       NULL;
@@ -96,28 +102,29 @@ struct pp_error *pp_merge_modules(struct pp_merge_input *input)
 	return NULL;
 }
 
-struct pp_error *pp_merge_disclose_builds(struct pp_merge *merge)
+struct pp_error *pp_merge_disclose_builds(struct pp_result *result)
 {
 	enum { MAX_LIST_BYTES = 200 };
-	const struct pp_module *modules = merge->result->profile.modules.data;
+	const struct pp_module *modules = result->profile.modules.data;
 	PP_LOCAL(pp_map) firsts = { 0 };
 	PP_LOCAL(pp_strings) names = { 0 };
 	PP_LOCAL(pp_buffer) list = { 0 };
-	PP_EACH (function, &merge->result->symbols.functions) {
+	PP_EACH (function, &result->symbols.functions) {
 		const struct pp_module *module = &modules[function->module];
 		const char *name;
 		uint32_t first;
 		PP_TRY(pp_map_intern(&firsts, (uintptr_t)module->name, 0, function->module,
 				     &first));
-		if (modules[first].source != module->source)
+		if (modules[first].source != module->source && module->kind != PP_MODULE_UNKNOWN)
 			PP_TRY(pp_strings_intern(&names, module->name, &name));
 	}
 	PP_EACH (name, &names.items)
 		if (list.size < MAX_LIST_BYTES)
 			PP_TRY(pp_buffer_printf(&list, "%s%s", list.size ? ", " : "", *name));
-	return list.size ? pp_result_log(merge->result, PP_NONE, PP_LOG_WARNING,
-					 "the inputs have different builds or paths of %s; "
-					 "a report gives their functions a row for each",
-					 pp_buffer_text(&list)) :
+	return list.size ? pp_result_log(
+				   result, PP_NONE, PP_LOG_WARNING,
+				   "the inputs have different builds or paths of %s, or not all "
+				   "have a build id; a report gives their functions a row for each",
+				   pp_buffer_text(&list)) :
 			   NULL;
 }

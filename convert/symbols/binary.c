@@ -4,18 +4,15 @@
 
 #include <errno.h>
 
-#define BUILD_ID_PREFIX "build-id:"
-
 enum { ENTRY_BYTES = 64 };
 
 static struct pp_error *search(struct pp_binary *binary)
 {
 	const struct pp_module *module = binary->module;
-	const char *remembered = binary->finder->resolutions.modules.data[binary->id].fingerprint;
-	PP_TRY(pp_strings_intern(&binary->strings, remembered, &binary->fingerprint));
-	binary->build_id = module->build_id;
-	if (!module->build_id && remembered && pp_starts_with(remembered, BUILD_ID_PREFIX))
-		binary->build_id = binary->fingerprint + strlen(BUILD_ID_PREFIX);
+	const struct pp_resolution *stored = &binary->finder->resolutions.modules.data[binary->id];
+	PP_TRY(pp_strings_intern(&binary->strings, stored->fingerprint, &binary->fingerprint));
+	PP_TRY(pp_strings_intern(&binary->strings, pp_resolution_build_id(stored, module),
+				 &binary->build_id));
 	if (module->kind != PP_MODULE_JIT && module->kind != PP_MODULE_NAMED &&
 	    module->kind != PP_MODULE_UNKNOWN)
 		PP_TRY(pp_search_files(binary));

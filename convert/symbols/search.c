@@ -67,7 +67,8 @@ static struct pp_error *fingerprint(struct pp_binary *binary, const struct pp_el
 				    const char **out)
 {
 	if (*elf->build_id)
-		return pp_strings_printf(&binary->strings, out, "build-id:%s", elf->build_id);
+		return pp_strings_printf(&binary->strings, out, PP_FINGERPRINT_BUILD_ID "%s",
+					 elf->build_id);
 	if (!elf->has_code)
 		return pp_fail(PP_ERROR_INPUT, "it has neither code nor a build id to check");
 	return pp_strings_printf(&binary->strings, out, "code:%016" PRIx64, pp_elf_code_hash(elf));

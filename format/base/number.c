@@ -60,6 +60,15 @@ struct pp_number pp_number_grouped(int64_t value)
 	return number;
 }
 
+struct pp_number pp_number_counted(int64_t count, const char *noun)
+{
+	struct pp_number number = pp_number_grouped(count);
+	size_t length = strlen(number.text);
+	snprintf(number.text + length, sizeof(number.text) - length, " %s%s", noun,
+		 count == 1 ? "" : "s");
+	return number;
+}
+
 static const struct {
 	const char *symbol, *name;
 	int64_t ns;

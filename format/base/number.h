@@ -20,6 +20,9 @@ struct pp_number pp_number_real(double value);
 /** 1234567 as "1,234,567". */
 struct pp_number pp_number_grouped(int64_t value);
 
+/** "1 sample" or "1,234 samples", for a short `noun` whose plural takes an s. */
+struct pp_number pp_number_counted(int64_t count, const char *noun);
+
 /** For people: times and sizes are scaled ("1.52 s", "12.0 MiB"); other units give a plain number.
  */
 struct pp_number pp_number_quantity(double value, const char *unit);

@@ -213,6 +213,30 @@ class BinariesTest(Merging, ProgramCase):
                          [(2,)])
         self.assert_gives_back(result, *recordings)
 
+    def test_a_build_is_one_module_although_only_some_runs_recorded_its_id(self):
+        elf = self.build()
+        recordings = [sampled(elf, "exported"), sampled(elf, "exported", "hidden", build_id=None)]
+        runs = [self.imported(recording, name=n) for n, recording in enumerate(recordings)]
+        for step in (1, -1):
+            result = self.merged(*runs[::step])
+            self.assertNotIn("warning", self.messages)
+            self.assertEqual(self.sql(result, "SELECT build_id FROM modules WHERE name = 'app'"),
+                             [(elf.build_id.hex(),)])
+            self.assert_gives_back(result, *recordings[::step])
+            self.assertEqual(self.rows(result), [("exported", 2, 2), ("hidden", 1, 1)])
+            self.profpack("resolve", result)
+            self.assertEqual(self.rows(result), [("exported", 2, 2), ("hidden", 1, 1)])
+
+    def test_an_import_of_several_files_discloses_the_modules_that_stay_apart(self):
+        elf = self.build()
+        first = self.write("first.data", bytes(sampled(elf, "exported")))
+        for build_id, rows in ((elf.build_id, 1), (None, 2)):
+            second = sampled(elf, "exported", "exported", build_id=build_id)
+            done = self.profpack("import", first, self.write("second.data", bytes(second)),
+                                 "--force", "-o", "both")
+            self.assertEqual(len(self.rows("both")), rows)
+            self.assertEqual("different builds or paths of app" in done.messages, rows == 2)
+
     def test_the_richer_names_win_in_either_order(self):
         elf = self.build()
         rich = self.imported(sampled(elf, "exported", "hidden"), name="rich")

@@ -1,3 +1,4 @@
+#include "convert/merge/merge.h"
 #include "format/base/number.h"
 #include "format/base/permissions.h"
 #include "tools/console.h"
@@ -106,17 +107,23 @@ static struct pp_error *add_inputs(const struct pp_arguments *arguments,
 
 static void summarize(const char *verb, const struct pp_result *result)
 {
-	int64_t samples = 0;
+	int64_t samples = 0, event_count = 0;
 	struct stat status = { 0 };
-	char series[64] = "";
-	PP_EACH (event, &result->profile.events)
+	char events[64] = "", series[64] = "";
+	PP_EACH (event, &result->profile.events) {
 		samples += event->samples;
+		event_count += event->samples != 0;
+	}
+	/* One record of pprof or callgrind is a sample of each event. */
+	if (event_count > 1)
+		snprintf(events, sizeof(events), " over %s",
+			 pp_number_counted(event_count, "event").text);
 	if (result->profile.series.size)
 		snprintf(series, sizeof(series), "%s series, ",
 			 pp_number_grouped((int64_t)result->profile.series.size).text);
 	stat(result->name, &status);
-	pp_console_say("%s %s: %s samples, %s%s", verb, result->name,
-		       pp_number_grouped(samples).text, series,
+	pp_console_say("%s %s: %s%s, %s%s", verb, result->name,
+		       pp_number_counted(samples, "sample").text, events, series,
 		       pp_number_quantity((double)status.st_size, "bytes").text);
 }
 
@@ -185,6 +192,7 @@ static struct pp_error *create(const struct pp_arguments *arguments, const char 
 	PP_TRY(pp_result_create(path, inputs.mode, &pp_console, &result));
 	PP_TRY(add_inputs(arguments, &inputs, result));
 	PP_TRY(pp_finalize(result, &search));
+	PP_TRY(pp_merge_disclose_builds(result));
 	PP_LOCAL(pp_embedding) embedding = { 0 };
 	PP_TRY(pp_embed_if_asked(arguments, result, &search, &embedding));
 	PP_TRY(pp_result_commit(result, replace));
