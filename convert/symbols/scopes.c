@@ -350,7 +350,11 @@ static struct pp_error *follow_split(struct sweep *sweep, Dwarf_Die *root)
 	if (!name)
 		return NULL;
 	if (dwarf_cu_info(root->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) || !split.cu)
-		return pp_fail(PP_ERROR_INPUT, "its split debug file %s is missing", name);
+		return pp_fail(PP_ERROR_INPUT,
+			       "its split debug file %s is missing or of another build; "
+			       "it is read where it was built%s",
+			       name,
+			       *name == '/' ? "" : ", or by that path from this file's folder");
 	*root = split;
 	return pp_map_put(&sweep->dwarf->table_of_unit, (uintptr_t)split.cu, 0, sweep->table);
 }

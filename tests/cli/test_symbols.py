@@ -60,6 +60,17 @@ class Layouts(ProgramCase):
         self.assertIn(split.name, self.profpack("resolve", earlier).text)
         self.assertIn(["outer", "middle", "innermost"], self.chains(earlier))
 
+    def test_a_split_file_is_read_by_its_path_from_the_debug_file(self):
+        elf = self.build("-gsplit-dwarf", name="out/app")
+        (split,) = self.folder.glob("out/*.dwo")
+        self.split("out/app")
+        self.move(split, f"debug/{split.name}")
+        result = self.assert_names_shapes(elf, "--search-dir", "debug", lines=False)
+        self.assertIn(f"out/{split.name} is missing", self.served(result)["note"])
+        self.move(f"debug/{split.name}", f"debug/out/{split.name}")
+        self.profpack("resolve", result)
+        self.assertIn(["outer", "middle", "innermost"], self.chains(result))
+
     def test_mini_debug_information(self):
         self.require("xz")
         elf = self.build()
