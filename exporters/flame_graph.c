@@ -144,9 +144,9 @@ static struct pp_error *write_flame_graph(const struct pp_export *export)
 	PP_TRY(add_frames(&drawing));
 	drawing.graph.title = export->title ?: pp_base_name(export->result->name);
 	PP_TRY(pp_strings_printf(
-		&drawing.named.strings, &drawing.graph.subtitle, "%s: %s in %s samples%s%s%s",
+		&drawing.named.strings, &drawing.graph.subtitle, "%s: %s in %s%s%s%s",
 		pp_selection_event(export->selection)->name, amount(&drawing, tree->total).text,
-		pp_number_grouped(tree->samples).text,
+		pp_number_counted(tree->samples, "sample").text,
 		export->selection->is_filtered ? ", filtered" : "",
 		pp_profile_is_complete(&export->result->profile) ? "" : ", incomplete",
 		drawing.graph.is_pruned ? ". Frames under 0.01% may be left out." : ""));

@@ -19,11 +19,7 @@ struct pp_error *pp_embed_if_asked(const struct pp_arguments *arguments, struct 
 
 static struct pp_number counted(size_t count, const char *noun)
 {
-	struct pp_number number = pp_number_grouped((int64_t)count);
-	size_t length = strlen(number.text);
-	snprintf(number.text + length, sizeof(number.text) - length, " %s%s", noun,
-		 count == 1 ? "" : "s");
-	return number;
+	return pp_number_counted((int64_t)count, noun);
 }
 
 static void say_files(const struct pp_embedding *embedding, const char *result_name)

@@ -74,9 +74,9 @@ struct pp_error *pp_report_introduce(const struct pp_selection *selection, int64
 			 pp_number_quantity((double)event->total / scale, event->unit).text);
 	if (event->name)
 		PP_TRY(pp_strings_printf(
-			&document->strings, &document->headline, "%s: %s in %s samples%s",
-			event->name, pp_number_quantity((double)total / scale, event->unit).text,
-			pp_number_grouped(samples).text, part));
+			&document->strings, &document->headline, "%s: %s in %s%s", event->name,
+			pp_number_quantity((double)total / scale, event->unit).text,
+			pp_number_counted(samples, "sample").text, part));
 	PP_TRY(pp_document_field(document, (struct pp_column){ "event" }, pp_text(event->name)));
 	PP_TRY(pp_document_field(document, (struct pp_column){ "unit" }, pp_text(event->unit)));
 	PP_TRY(pp_document_field(document, (struct pp_column){ "samples" }, pp_integer(samples)));

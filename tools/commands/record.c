@@ -121,8 +121,9 @@ static struct pp_error *publish_runs(struct recording *recording)
 		if (rename(*path, target))
 			return pp_fail_errno("cannot write %s", target);
 	}
-	pp_console_say("Wrote %zu run%s into %s: %s samples", runs.size, runs.size == 1 ? "" : "s",
-		       recording->output, pp_number_grouped(recording->packing.samples).text);
+	pp_console_say("Wrote %s into %s: %s", pp_number_counted((int64_t)runs.size, "run").text,
+		       recording->output,
+		       pp_number_counted(recording->packing.samples, "sample").text);
 	if (recording->ending != PP_ENDING_STOPPED && !recording->exit_status)
 		return NULL;
 	return pp_warn(&pp_console, "run %zu of %zu %s, so it may not compare with the others",
@@ -144,8 +145,8 @@ static struct pp_error *collect(struct recording *recording)
 	else if (recording->plan.runs)
 		PP_TRY(publish_runs(recording));
 	else if (!stat(recording->output, &status))
-		pp_console_say("Wrote %s: %s samples, %s", recording->output,
-			       pp_number_grouped(recording->packing.samples).text,
+		pp_console_say("Wrote %s: %s, %s", recording->output,
+			       pp_number_counted(recording->packing.samples, "sample").text,
 			       pp_number_quantity((double)status.st_size, "bytes").text);
 	session->folder.is_kept = false;
 	return NULL;
