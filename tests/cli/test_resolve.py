@@ -129,6 +129,12 @@ class Stripped(ProgramCase):
         self.assertEqual(self.paths(), [])
         self.assertEqual(self.names(self.result), NAMED)
 
+    def test_a_path_can_be_removed_while_embedding(self):
+        self.profpack("resolve", self.result, "--search-dir", "debug")
+        done = self.profpack("resolve", self.result, "--remove-path", "debug", "--embed")
+        self.assertIn("Embedded the code of", done.messages)
+        self.assertEqual(self.paths(), [])
+
     def test_info_notices_a_new_file_in_a_directory(self):
         (self.folder / "later").mkdir()
         self.result = self.imported(self.recording, "--search-dir", "later")

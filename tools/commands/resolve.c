@@ -38,7 +38,9 @@ static struct pp_error *resolve(const struct pp_arguments *arguments,
 	PP_TRY(pp_result_open(arguments->operands.data[0], PP_ACCESS_UPDATE, &pp_console, &result));
 	PP_TRY(pp_coverage_measure(result, &before));
 	PP_TRY(pp_resolve(result, options, &report));
-	PP_TRY(pp_embed_if_asked(arguments, result, options, &embedding));
+	struct pp_resolve_options remaining = *options;
+	remaining.forgotten.size = 0; /* they are gone by now */
+	PP_TRY(pp_embed_if_asked(arguments, result, &remaining, &embedding));
 	report.changed |= embedding.changed;
 	/* CSV shows only the first table. */
 	if (explains && printing->format == PP_RENDER_CSV)
