@@ -35,6 +35,12 @@ class Import(PprofCase):
                                                    "space": ("bytes", 2, 93)})
             self.assertEqual(self.json("report", result)["event"], "cpu")
 
+    def test_the_summary_says_when_its_count_spans_events(self):
+        for profile, summary in ((rich_profile(), "16 samples over 3 events,"),
+                                 (pprof.Profile("a/bytes").sample("f", 9), "1 sample,")):
+            done = self.profpack("import", self.write("in", bytes(profile)), "--force", "-o", "out")
+            self.assertIn(f"Wrote out: {summary}", done.messages)
+
     def test_the_last_type_is_the_default(self):
         result = self.imported(pprof.Profile("a/count", "b/bytes").sample("f", 900, 1))
         self.assertEqual(self.json("report", result)["event"], "b")
