@@ -190,7 +190,11 @@ struct pp_error *pp_profile_find_event(const struct pp_profile *profile, const c
 				       uint32_t *id)
 {
 	if (!profile->events.size)
-		return pp_fail(PP_ERROR_USAGE, "the profile has no events, and so no samples");
+		return pp_fail(
+			PP_ERROR_USAGE, "the profile has no events, and so no samples%s",
+			profile->series.size ?
+				"; 'profpack timeline' and 'report --by frame' show its counters and frames" :
+				"");
 	*id = name ? event_named(profile, name) : pp_profile_default_event(profile);
 	if (*id == PP_NONE && name)
 		*id = event_without_modifier(profile, name);

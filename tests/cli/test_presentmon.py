@@ -48,6 +48,10 @@ class PresentMon(Case):
         rows = self.json("report", result, "--by", "frame")["rows"]
         return {row["frame"].split("@")[0]: (row["count"], row["time"] / 1e6) for row in rows}
 
+    def test_a_report_by_function_points_to_the_frames(self):
+        self.write("capture.csv", version_2())
+        self.assertIn("report --by frame", self.refused("report", "capture.csv"))
+
     def verdicts(self, result):
         properties = self.json("info", result)["sources"][0]["properties"]
         return {key: value for key, value in properties.items() if key.startswith("verdict.")}
