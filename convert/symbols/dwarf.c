@@ -103,6 +103,18 @@ static struct pp_error *relocate(const struct pp_elf *elf)
 	return NULL;
 }
 
+/* libdw notes each unit when it first passes it. Later, a failure there would look like the end. */
+static struct pp_error *list_units(Dwarf *handle)
+{
+	Dwarf_CU *unit = NULL;
+	int status;
+	do {
+		errno = 0;
+		status = dwarf_get_units(handle, unit, &unit, NULL, NULL, NULL, NULL);
+	} while (!status);
+	return status < 0 && errno == ENOMEM ? pp_out_of_memory() : NULL;
+}
+
 static struct pp_error *begin(struct pp_elf *elf, Dwarf **handle)
 {
 	PP_EACH_SECTION (section, elf) {
@@ -119,7 +131,7 @@ static struct pp_error *begin(struct pp_elf *elf, Dwarf **handle)
 	*handle = dwarf_begin_elf(elf->elf, DWARF_C_READ, NULL);
 	if (!*handle && errno == ENOMEM)
 		return pp_out_of_memory();
-	return *handle ? NULL : pp_fail(PP_ERROR_INPUT, "%s", dwarf_errmsg(-1));
+	return *handle ? list_units(*handle) : pp_fail(PP_ERROR_INPUT, "%s", dwarf_errmsg(-1));
 }
 
 struct pp_error *pp_dwarf_tolerate(struct pp_dwarf *dwarf, struct pp_error *error)

@@ -7,6 +7,7 @@ import random
 import signal
 
 from support.faults import COMMANDS, RESULT, FaultCase, content, is_sanitized
+from support.programs import local_recording
 
 SIGNALS = {"kill": -signal.SIGKILL, "term": -signal.SIGTERM}
 
@@ -55,6 +56,17 @@ class Faults(FaultCase):
 
     def test_a_full_disk(self):
         self.sweep("full", 5)
+
+    def test_a_unit_that_libdw_has_no_room_for_is_not_just_left_out(self):
+        self.write("no_room.c", "#include <errno.h>\n"
+                                "void *tsearch(void) { errno = ENOMEM; return 0; }\n")
+        self.execute("gcc", "-shared", "-fPIC", "-o", "no_room.so", "no_room.c")
+        elf, recording = self.build(), local_recording()
+        elf.map_into(recording)
+        recording.sample(elf.at("exported"), 1)
+        env = {**self.settings("none", 0), "LD_PRELOAD": str(self.folder / "no_room.so")}
+        done = self.profpack("report", self.write("plain.data", recording), env=env, status=2)
+        self.assertIn("out of memory", done.messages)
 
     def test_a_failed_allocation(self):
         if is_sanitized():
