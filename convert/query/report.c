@@ -41,6 +41,10 @@ static struct pp_error *note_gaps(const struct pp_selection *selection,
 	const struct pp_event *event = pp_report_event(selection);
 	if (!pp_profile_is_complete(profile))
 		PP_TRY(pp_document_note(document, "The recording is incomplete."));
+	if (!event->samples && !event->total)
+		PP_TRY(pp_document_note(
+			document,
+			"The recording has no sample of this event; 'profpack log' may say why."));
 	if (event->lost)
 		PP_TRY(pp_document_note(document, "%s samples were lost while recording.",
 					pp_number_grouped(event->lost).text));

@@ -100,6 +100,9 @@ class Residency(Case):
         self.assertIn("power:cpu_idle never occurred", done.messages)
         for by in ("frequency", "sleep-state"):
             self.assertIn("emitted none", self.refused("report", "quiet.profpack", "--by", by))
+        for event, is_absent in (("power:cpu_frequency", True), ("irq:irq_handler_entry", False)):
+            report = self.profpack("report", "quiet.profpack", "--event", event).text
+            self.assertEqual("no sample of this event" in report, is_absent)
         other = self.imported(Program().run("f"))
         self.assertIn("--analysis cpu-frequency",
                       self.refused("report", other, "--by", "frequency"))
