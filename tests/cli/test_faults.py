@@ -65,6 +65,7 @@ class Faults(FaultCase):
         elf.map_into(recording)
         recording.sample(elf.at("exported"), 1)
         env = {**self.settings("none", 0), "LD_PRELOAD": str(self.folder / "no_room.so")}
+        env["ASAN_OPTIONS"] += ":detect_leaks=0"  # libdw leaks the unit that it gives up
         done = self.profpack("report", self.write("plain.data", recording), env=env, status=2)
         self.assertIn("out of memory", done.messages)
 
