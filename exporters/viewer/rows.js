@@ -16,6 +16,8 @@ export const OUTSIDE = -1;
 const identity = Int32Array.from(profile.functions.keys());
 const modules = Int32Array.from(profile.functions, (func) => func.module);
 
+const nothing = () => [];
+
 export class Row {
   /** @param {Kind} kind @param {number} key @param {Selection} selection that its costs are of */
   constructor(kind, key, selection) {
@@ -23,17 +25,17 @@ export class Row {
     this.key = key;
     this.selection = selection;
     /** By measure, here and below. */
-    this.self = selection.measures.map(() => 0);
-    this.total = selection.measures.map(() => 0);
+    this.self = selection.zeros.slice();
+    this.total = selection.zeros.slice();
     /** @type {Row | null} */
     this.parent = null;
     this.isLeaf = false;
     /** It is a caller of the row above, so its costs are those of the function that it leads to. */
     this.isCaller = false;
     /** The nodes whose costs these are. @type {() => ArrayLike<number>} */
-    this.nodes = () => [];
+    this.nodes = nothing;
     /** @type {() => Row[]} */
-    this.makeChildren = () => [];
+    this.makeChildren = nothing;
     /** @type {Row[] | undefined} */
     this.known = undefined;
     /** For a row that is no code: its samples. @type {Run[] | undefined} */
@@ -184,19 +186,26 @@ function flatRows(selection, kind) {
   return rows;
 }
 
-/** @param {Selection} selection @returns {Row[]} by key */
+/** @this {Row} */
+function costlyNodes() {
+  const { selection, key } = this;
+  const costs = selection.measures.flatMap(({ ofCounts }, index) => (ofCounts ? [] : [selection.weights(index).total]));
+  return nodesOf(key).filter((node) => costs.some((each) => each[node]));
+}
+
+/** @this {Row} */
+function directCallers() {
+  const nodes = this.nodes();
+  return callers(this.selection, nodes, nodes);
+}
+
+/** There are many, so they share their methods. @param {Selection} selection @returns {Row[]} by key */
 function functionRows(selection) {
   const rows = flatRows(selection, 'function');
   for (const row of rows) {
     row.isLeaf = !selection.event?.hasStacks || !tree.keys.length;
-    row.nodes = () => {
-      const costs = selection.measures.flatMap(({ ofCounts }, index) => (ofCounts ? [] : [selection.weights(index).total]));
-      return nodesOf(row.key).filter((node) => costs.some((each) => each[node]));
-    };
-    row.makeChildren = () => {
-      const nodes = row.nodes();
-      return callers(selection, nodes, nodes);
-    };
+    row.nodes = costlyNodes;
+    row.makeChildren = directCallers;
   }
   return rows;
 }

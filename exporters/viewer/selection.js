@@ -60,6 +60,14 @@ export function spread(over, nodes, runs, measure, spent) {
   return new Weights(over, self, spent?.summed ?? spent?.spare);
 }
 
+/** By row, the function that it ends in, or -1. This spares each filter a walk all over the tree. */
+const leaves = remembered(() => [], () => {
+  const { keys } = tree;
+  const found = new Int32Array(stacks.length);
+  for (let row = 0; row < found.length; row++) found[row] = stacks[row] < 0 ? -1 : keys[stacks[row]];
+  return found;
+});
+
 /** Some samples. The first measure is the chosen event; the second its samples, or the base. */
 export class Selection {
   /** @param {Run[]} runs @param {Measure[]} measures @param {boolean} isFiltered */
@@ -68,6 +76,8 @@ export class Selection {
     this.measures = measures;
     this.isFiltered = isFiltered;
     this.event = profile.events[measures[0].event];
+    /** By measure. As doubles, so that copies need no conversion when they get their costs. */
+    this.zeros = Array.from(new Float64Array(measures.length));
     /** @type {Weights[]} */
     this.known = [];
     /** Those of the selection before, as fresh memory costs more than the sums do. @type {Weights[]} */
@@ -91,10 +101,10 @@ export class Selection {
   /** The number of samples that end in each key. @param {Int32Array} keyOf by function @param {number} count */
   samplesByKey(keyOf, count) {
     const sums = new Float64Array(count);
-    const { keys } = tree;
+    const functions = leaves();
     for (const { event, from, to } of this.runs) {
       if (event !== this.measures[0].event) continue;
-      for (let row = from; row < to; row++) if (stacks[row] >= 0) sums[keyOf[keys[stacks[row]]]] += counts[row];
+      for (let row = from; row < to; row++) if (functions[row] >= 0) sums[keyOf[functions[row]]] += counts[row];
     }
     return sums;
   }
