@@ -167,6 +167,9 @@ static struct pp_error *start_existing(struct pp_result *result, enum pp_access 
 	return pp_profile_validate(profile);
 }
 
+/* No thread may start to use a file while another, which found it unused, looks into it. */
+static pthread_mutex_t probing = PTHREAD_MUTEX_INITIALIZER;
+
 struct pp_error *pp_result_open(const char *path, enum pp_access access_mode,
 				const struct pp_observer *observer, struct pp_result **out)
 {
@@ -184,22 +187,31 @@ struct pp_error *pp_result_open_through(const struct pp_migration *steps, const 
 			       path);
 	PP_AUTO(pp_result) *result = NULL;
 	PP_TRY(allocate(path, observer, &result));
-	PP_TRY(pp_locked_files_add(result, path));
+	pthread_mutex_lock(&probing);
+	struct pp_error *error = pp_locked_files_add(result, path);
+	pthread_mutex_unlock(&probing);
+	PP_TRY(error);
 	PP_TRY(pp_result_blame(result, start_existing(result, access_mode, steps)));
 	*out = PP_TAKE(result);
 	return NULL;
 }
 
-bool pp_result_probe(const char *path)
+static bool starts_as_database(const char *path)
 {
 	static const char magic[] = "SQLite format 3";
 	char start[sizeof(magic)];
-	if (pp_locked_files_have(path))
-		return true;
 	PP_AUTO_CLOSE int fd = -1;
 	pp_error_destroy(pp_regular_open(path, &fd));
 	return fd >= 0 && read(fd, start, sizeof(start)) == sizeof(start) &&
 	       !memcmp(start, magic, sizeof(magic));
+}
+
+bool pp_result_probe(const char *path)
+{
+	pthread_mutex_lock(&probing);
+	bool is_result = pp_locked_files_have(path) || starts_as_database(path);
+	pthread_mutex_unlock(&probing);
+	return is_result;
 }
 
 struct pp_error *pp_result_store_profile(struct pp_result *result)
