@@ -183,7 +183,7 @@ static struct pp_error *merge_last_two(struct pp_forest_union *all)
 	pp_forest_deinit(second);
 	all->parts.size--;
 	*first = merged;
-	merged = (struct pp_forest){ 0 };
+	memset(&merged, 0, sizeof(merged));
 	return NULL;
 }
 

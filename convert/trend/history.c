@@ -285,8 +285,7 @@ static struct pp_error *drop_omitted(struct pp_history *history,
 {
 	PP_EACH (point, &history->points) {
 		if (point->omission && options->strict)
-			return pp_fail(PP_ERROR_INPUT, "%s; --strict refuses it",
-				       point->omission);
+			return pp_fail(PP_ERROR_INPUT, "%s; --strict refuses it", point->omission);
 		if (point->omission)
 			PP_TRY(pp_warn(options->observer, "%s; it is left out", point->omission));
 	}

@@ -53,7 +53,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
 {
 	struct fuzz_input dice = { .dice = seed };
 	PP_LOCAL(pp_buffer) record = { 0 };
-	size_t start, length;
+	size_t start = 0, length = 0;
 	if (!fuzz_roll(&dice, 4) || !pick_record(data, size, &dice, &start, &length))
 		return LLVMFuzzerMutate(data, size, capacity);
 	fuzz_must(pp_buffer_append(&record, data + start, length));
@@ -71,6 +71,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
 	if (size - length + record.size > capacity)
 		return size;
 	memmove(data + start + record.size, data + start + length, size - start - length);
-	memcpy(data + start, record.data, record.size);
+	if (record.size)
+		memcpy(data + start, record.data, record.size);
 	return size - length + record.size;
 }
