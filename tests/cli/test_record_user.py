@@ -96,6 +96,16 @@ class Library(RecordingCase):
         self.assertIn(str(other), maps)
         self.assertIn(str(LIBRARY), maps)
 
+    def test_a_false_clock_in_the_program_misdates_nothing(self):
+        clock = built("libclock.so", "-shared", "-fPIC", source="clock.c")
+        self.record("-c", f'LD_PRELOAD="$LD_PRELOAD:{clock}" {self.work} alpha 0.2', program="sh")
+        self.assert_worked("--time", ":60", alpha=0.2)
+
+    def test_threads_that_are_made_faster_than_they_start(self):
+        self.record("each", 0.0001, "threads", 2500)
+        self.assertEqual(len(self.json("report", self.result, "--by", "thread",
+                                       "--limit", 0)["rows"]), 2501)
+
     def test_without_a_collector_it_does_nothing(self):
         for channel in ("", "1:/proc/self/fd/0", f"1:{self.work}", "junk"):
             done = self.execute(self.work, "each", 0.01, "threads", 1, "signals", "-", "exit", 3,

@@ -1,6 +1,8 @@
 """The OpenCL layer, with the machine's loader and driver. PoCL serves where there is no GPU."""
+import time
+
 from support.case import FIXTURES
-from support.recording import LIBRARY, RecordingCase
+from support.recording import LIBRARY, SECOND, RecordingCase, built
 
 TRANSFERS = """ReadBuffer WriteBuffer CopyBuffer FillBuffer ReadBufferRect WriteBufferRect
     CopyBufferRect MapBuffer ReadImage WriteImage CopyImage FillImage CopyImageToBuffer
@@ -14,15 +16,18 @@ class OpenCL(RecordingCase):
         if not LIBRARY.with_name("libprofpack-opencl.so").exists():
             self.skipTest("the layer was not built, for lack of the OpenCL headers")
 
-    def test_kernels_have_the_drivers_times_on_the_clock_of_the_samples(self):
+    def record_kernels(self, script):
         cache = {"POCL_CACHE_DIR": str(self.folder / "cache")}
         if self.execute("gcc", "-o", "kernels", FIXTURES / "opencl" / "kernels.c", "-lOpenCL",
                         status=None).returncode:
             self.skipTest("there is no OpenCL library to link")
         if self.execute("./kernels", status=None, env=cache).returncode == 77:
             self.skipTest("there is no OpenCL device")
-        done = self.record("-c", "./kernels && ./kernels", program="sh", options=["-a", "gpu"],
+        return self.record("-c", script, program="sh", options=["-a", "gpu"],
                            knobs=["stacks=none"], env=cache)
+
+    def test_kernels_have_the_drivers_times_on_the_clock_of_the_samples(self):
+        done = self.record_kernels("./kernels && ./kernels")
         rows = self.json("report", self.result, "--by", "frame")["rows"]
         self.assertEqual({row["frame"].split("@")[0]: row["count"] for row in rows if row["count"]},
                          {"fill": 2, "twice": 8, "bump": 1000,
@@ -35,6 +40,12 @@ class OpenCL(RecordingCase):
             self.assertEqual(row["duration_ns"], duration)
             self.assertTrue(before <= row["time_ns"] <= after - duration + 100000, (row, line))
             self.assertTrue(row["track"])
+
+    def test_a_false_clock_in_the_program_misdates_nothing(self):
+        clock = built("libclock.so", "-shared", "-fPIC", source="clock.c")
+        self.record_kernels(f"LD_PRELOAD={clock} ./kernels")
+        (row,) = self.json("sql", self.result, "SELECT max(time_ns) AS last FROM intervals")["rows"]
+        self.assertLess(row["last"], time.monotonic() * SECOND)
 
     def test_a_program_without_kernels(self):
         self.assertIn("no OpenCL kernel was seen",

@@ -32,9 +32,9 @@ def shared_folder():
 
 
 @functools.lru_cache(maxsize=None)
-def built(name, *flags, source="work.c"):
+def built(name, *flags, source="work.c", compiler="gcc"):
     path = shared_folder() / name
-    subprocess.run(["gcc", "-O2", "-g", "-fomit-frame-pointer", "-fno-optimize-sibling-calls",
+    subprocess.run([compiler, "-O2", "-g", "-fomit-frame-pointer", "-fno-optimize-sibling-calls",
                     "-Wl,--build-id", "-pthread", "-o", path, SOURCES / source, *flags, "-ldl"],
                    check=True, capture_output=True)
     path.chmod(0o755)

@@ -7,6 +7,7 @@
 #include "tools/preload/channel.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <signal.h>
 #include <time.h>
 
@@ -30,13 +31,17 @@ static inline void *pp_preload_find(void *_Atomic *found, const char *name)
 /** Not SIGPROF, which gprof and other profilers inside the program need. */
 #define PP_TIMER_SIGNAL (SIGRTMAX - 5)
 
+struct pp_stack_range {
+	uintptr_t low, high;
+};
+
 struct pp_thread_state {
 	uint32_t pid, tid; /* 0 unless the thread is followed */
 	bool has_timer;
 	timer_t timer;
 	int64_t reported_cpu_ns; /* the thread's clock, as far as samples account for it */
 	uint32_t resumes;
-	uintptr_t stack_low, stack_high;
+	struct pp_stack_range stack;
 	uintptr_t routine; /* that it started with, or 0 */
 	char name[16];
 };
@@ -61,6 +66,16 @@ struct pp_stamp pp_preload_stamp(void);
 
 /** Reports the thread's name if it has changed. */
 void pp_preload_report_name(struct pp_stamp stamp, bool is_exec);
+
+/** Empty if it cannot be told. This uses the allocator. */
+struct pp_stack_range pp_thread_stack(pthread_t thread);
+
+/** Follows the calling thread, which is new. */
+void pp_thread_begin(uintptr_t routine, struct pp_stack_range stack, uint32_t parent_tid);
+
+/* launch.c */
+
+void pp_launches_after_fork(void);
 
 /* sampling.c */
 

@@ -48,8 +48,8 @@ static void *pointer_to(uintptr_t address)
  */
 static size_t readable_bytes(uintptr_t pointer)
 {
-	if (pointer >= pp_this_thread.stack_low && pointer < pp_this_thread.stack_high)
-		return pp_this_thread.stack_high - pointer;
+	if (pointer >= pp_this_thread.stack.low && pointer < pp_this_thread.stack.high)
+		return pp_this_thread.stack.high - pointer;
 	return -pointer % PAGE_BYTES;
 }
 

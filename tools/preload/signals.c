@@ -2,6 +2,7 @@
  * Keeping the timers' signal ours. Programs reset all handlers, which would make the next tick
  * fatal, and block all signals in their workers, which would hide those threads.
  */
+#include "tools/preload/libc.h"
 #include "tools/preload/preload.h"
 
 #include <errno.h>
@@ -12,7 +13,7 @@ static struct sigaction programs_action;
 static void pass_on(int number, siginfo_t *information, void *context)
 {
 	if (programs_action.sa_handler == SIG_DFL) {
-		PP_REAL(sigaction)(number, &programs_action, NULL);
+		pp_libc_sigaction(number, &programs_action, NULL);
 		raise(number);
 	} else if (programs_action.sa_handler == SIG_IGN) {
 		return;
@@ -99,12 +100,12 @@ bool pp_signals_claim(void)
 {
 	struct sigaction action = { .sa_sigaction = handle,
 				    .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK };
-	/* Programs call these in their handlers, where dlsym() is not safe. So use each once now.
-	 */
+	/* Programs call these in handlers, where dlsym() is not safe. So use each once now. */
+	sigaction(0, NULL, NULL);
 	sigprocmask(SIG_BLOCK, NULL, NULL);
 	signal(0, SIG_DFL);
 	/* No other handler may jump out of ours while it holds a ring. */
 	sigfillset(&action.sa_mask);
-	is_claimed = !change_action(PP_TIMER_SIGNAL, &action, &programs_action);
+	is_claimed = !pp_libc_sigaction(PP_TIMER_SIGNAL, &action, &programs_action);
 	return is_claimed;
 }

@@ -1,14 +1,12 @@
 /* Following the process and its threads from start to end. */
+#include "tools/preload/libc.h"
 #include "tools/preload/tracing.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <threads.h>
 #include <unistd.h>
 
 struct pp_channel *pp_preload_channel;
@@ -29,7 +27,7 @@ void pp_preload_report_name(struct pp_stamp stamp, bool is_exec)
 {
 	char name[sizeof(pp_this_thread.name)] = "";
 	union pp_short_record record;
-	if (!pp_preload_samples() || prctl(PR_GET_NAME, name) ||
+	if (!pp_preload_samples() || syscall(SYS_prctl, PR_GET_NAME, name) ||
 	    (!is_exec && !strcmp(name, pp_this_thread.name)))
 		return;
 	pp_record_name(&record, name, is_exec, stamp);
@@ -53,20 +51,31 @@ static void identify_thread(void)
 	pp_this_thread.tid = (uint32_t)syscall(SYS_gettid);
 }
 
-static void follow_thread(void)
+struct pp_stack_range pp_thread_stack(pthread_t thread)
 {
 	pthread_attr_t attributes;
-	void *low;
-	size_t size;
+	void *low = NULL;
+	size_t size = 0;
+	if (!pthread_getattr_np(thread, &attributes)) {
+		pthread_attr_getstack(&attributes, &low, &size);
+		pthread_attr_destroy(&attributes);
+	}
+	return (struct pp_stack_range){ (uintptr_t)low, (uintptr_t)low + size };
+}
+
+static void follow_thread(struct pp_stack_range stack)
+{
 	identify_thread();
 	pthread_setspecific(exit_key, &pp_this_thread);
-	if (pthread_getattr_np(pthread_self(), &attributes))
-		return;
-	if (!pthread_attr_getstack(&attributes, &low, &size)) {
-		pp_this_thread.stack_low = (uintptr_t)low;
-		pp_this_thread.stack_high = (uintptr_t)low + size;
-	}
-	pthread_attr_destroy(&attributes);
+	pp_this_thread.stack = stack;
+}
+
+void pp_thread_begin(uintptr_t routine, struct pp_stack_range stack, uint32_t parent_tid)
+{
+	pp_this_thread.routine = routine;
+	follow_thread(stack);
+	report_task(PERF_RECORD_FORK, pp_this_thread.pid, parent_tid);
+	pp_sampling_start();
 }
 
 /* A child of vfork() or of a bare clone() has its parent's state, which is not its own to end. */
@@ -96,6 +105,7 @@ static void after_fork(void)
 	uint32_t parent_tid = pp_this_thread.tid ?: parent_pid;
 	identify_thread();
 	report_task(PERF_RECORD_FORK, parent_pid, parent_tid);
+	pp_launches_after_fork();
 	pp_tracing_after_fork();
 	pp_mappings_after_fork(pp_preload_stamp());
 	pp_this_thread.reported_cpu_ns = 0;
@@ -114,12 +124,12 @@ static void before_fork(void)
 static void join(void)
 {
 	struct pp_channel *channel = PP_REGISTER_MASK ? pp_channel_join() : NULL;
-	if (!channel || pthread_key_create(&exit_key, end_thread) ||
+	if (!channel || !pp_libc_bind() || pthread_key_create(&exit_key, end_thread) ||
 	    (channel->interval_ns && !pp_signals_claim()))
 		return;
 	pp_preload_channel = channel;
 	channel->programs++;
-	follow_thread();
+	follow_thread(pp_thread_stack(pthread_self()));
 	pp_preload_report_name(pp_preload_stamp(), true);
 	pp_mappings_restart(pp_preload_stamp());
 	pthread_atfork(before_fork, NULL, after_fork);
@@ -149,77 +159,9 @@ __attribute__((destructor)) static void end_process(void)
 	end_thread(NULL);
 }
 
-struct launch {
-	void *(*routine)(void *);
-	int (*c11_routine)(void *);
-	void *argument;
-	uint32_t parent_tid;
-};
-
-static struct launch *prepare_launch(struct launch wanted)
-{
-	pp_preload_start();
-	struct launch *launch = pp_preload_channel ? malloc(sizeof(*launch)) : NULL;
-	if (launch) {
-		*launch = wanted;
-		launch->parent_tid = pp_preload_stamp().tid;
-	}
-	return launch;
-}
-
-static struct launch start_thread(struct launch *given)
-{
-	struct launch launch = *given;
-	int saved_errno = errno;
-	free(given);
-	pp_this_thread.routine =
-		launch.routine ? (uintptr_t)launch.routine : (uintptr_t)launch.c11_routine;
-	follow_thread();
-	report_task(PERF_RECORD_FORK, pp_this_thread.pid, launch.parent_tid);
-	pp_sampling_start();
-	errno = saved_errno;
-	return launch;
-}
-
-/* These two end in a tail call, so that an optimised build leaves no frame in the stacks. */
-static void *run_thread(void *given)
-{
-	struct launch launch = start_thread(given);
-	return launch.routine(launch.argument);
-}
-
-static int run_c11_thread(void *given)
-{
-	struct launch launch = start_thread(given);
-	return launch.c11_routine(launch.argument);
-}
-
-PP_INTERPOSED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-				 void *(*routine)(void *), void *argument)
-{
-	struct launch *launch = prepare_launch((struct launch){ routine, NULL, argument });
-	int error = PP_REAL(pthread_create)(thread, attributes, launch ? run_thread : routine,
-					    launch ?: argument);
-	if (error)
-		free(launch);
-	return error;
-}
-
-PP_INTERPOSED int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
-{
-	struct launch *launch = prepare_launch((struct launch){ NULL, routine, argument });
-	int outcome =
-		PP_REAL(thrd_create)(thread, launch ? run_c11_thread : routine, launch ?: argument);
-	if (outcome != thrd_success)
-		free(launch);
-	return outcome;
-}
-
 /* Shells and forked workers leave this way, past the destructors. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): it is the C library's name. */
-PP_INTERPOSED void _exit(int status)
+PP_STAND_IN(void, _exit, (int status))
 {
 	end_process();
-	for (;;)
-		syscall(SYS_exit_group, status);
+	PP_ORIGINAL(_exit)(status);
 }

@@ -1,13 +1,13 @@
 #include "tools/preload/tracing.h"
 
+#include "tools/preload/libc.h"
+
 #include <errno.h>
-#include <linux/futex.h>
 #include <pthread.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-enum { WORD = 8, NAP_NS = 1000000, PATIENCE_NAPS = 5000 };
+enum { WORD = 8, PATIENCE_NAPS = 5000 };
 
 struct pp_trace_settings pp_tracing;
 _Atomic uint32_t pp_waiters[1 << PP_WAITER_SLOT_BITS];
@@ -101,11 +101,6 @@ static void unwind(struct stack *stack, uintptr_t caller)
 	_Unwind_Backtrace(take_frame, stack);
 }
 
-static void nap_while(_Atomic uint32_t *word, uint32_t value)
-{
-	syscall(SYS_futex, word, FUTEX_WAIT, value, &(struct timespec){ .tv_nsec = NAP_NS });
-}
-
 /* The collector takes this signal as a cause to look, and to anybody else it is harmless. */
 static bool wake_collector(void)
 {
@@ -124,7 +119,7 @@ static void deliver(const struct pp_stamp *stamp, const struct iovec *parts, siz
 			return;
 		}
 		channel->stalls++;
-		nap_while(&channel->state, channel->state);
+		pp_libc_nap_while(&channel->state, channel->state);
 	}
 	if (is_abandoned)
 		is_abandoned = false;
@@ -257,7 +252,7 @@ void pp_trace_wish(enum pp_wish wish)
 	for (int naps = 0; channel->wish == wish && channel->state != PP_CHANNEL_ENDED &&
 			   naps < PATIENCE_NAPS && wake_collector();
 	     naps++)
-		nap_while(&channel->wish, wish);
+		pp_libc_nap_while(&channel->wish, wish);
 	errno = saved_errno;
 }
 

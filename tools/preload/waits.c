@@ -275,9 +275,6 @@ PP_STAND_IN(long, syscall, (long number, ...))
 	va_end(list);
 	int operation =
 		number == SYS_futex && pp_tracing.waits ? (int)word[1] & FUTEX_CMD_MASK : -1;
-	/* The library's own naps are on the channel. */
-	if ((uintptr_t)word[0] - (uintptr_t)pp_preload_channel < sizeof(struct pp_channel))
-		operation = -1;
 	if (operation == FUTEX_WAKE || operation == FUTEX_WAKE_BITSET)
 		RELEASE(futex, FUTEX, word[0], (int)word[2] > 1 ? PP_TRACE_WAKES_ALL : 0);
 	bool waits = operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET;
