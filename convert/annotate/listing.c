@@ -391,7 +391,7 @@ struct pp_error *pp_builder_list(struct pp_annotation_builder *builder, const st
 				      spots->code, spots->range };
 	if (listing.range)
 		return list_range(&listing, spots, spots + count);
-	for (const struct pp_spot *spot = spots; spot && spot < spots + count; spot++) {
+	PP_EACH_OF (spot, spots, count) {
 		size_t use = set->uses.size;
 		PP_TRY(add_sampled(&listing, spot));
 		for (; use < set->uses.size; use++) {

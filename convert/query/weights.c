@@ -57,8 +57,7 @@ struct pp_error *pp_weights_spread(struct pp_weights *weights, const struct pp_t
 		sizes[list[weights->nodes.size - 1]] = 0;
 	}
 	bool are_few = list_few(weights, tree, samples, count);
-	for (const struct pp_sample *sample = samples; sample && sample < samples + count;
-	     sample++) {
+	PP_EACH_OF (sample, samples, count) {
 		if (sample->stack == PP_NONE)
 			continue;
 		struct pp_cost cost = pp_sample_cost(sample);

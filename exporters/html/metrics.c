@@ -80,7 +80,7 @@ static struct pp_error *write_interval_amounts(struct pp_binding *binding,
 	struct pp_selection part = *binding->selection;
 	PP_LOCAL(pp_condition) inside = { .next = part.conditions };
 	PP_LOCAL_VECTOR(struct pp_lane, chosen);
-	for (const struct pp_lane *lane = lanes; lane && lane < lanes + count; lane++)
+	PP_EACH_OF (lane, lanes, count)
 		if ((lane->owner.tid != PP_UNKNOWN_NUMBER) == of_tasks)
 			PP_TRY(pp_vector_push(&chosen, *lane));
 	if (!chosen.size)

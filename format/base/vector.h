@@ -67,10 +67,12 @@ PP_MUST_USE struct pp_error *pp_vector_grow(void *data_address, size_t *capacity
 				sizeof(__typeof__(*(vector)->data)), compare) : \
 			  (void)0)
 
-/** Loops with `item` pointing at each element. The vector must not grow meanwhile. */
-#define PP_EACH(item, vector) \
-	for (__typeof__(*(vector)->data) *item = (vector)->data; \
-	     item && item < (vector)->data + (vector)->size; item++)
+/** Loops with `item` pointing at each element. An empty array may be NULL. */
+#define PP_EACH_OF(item, array, count) \
+	for (__typeof__(*(array)) *item = (array); item && item < (array) + (count); item++)
+
+/** The same for a vector, which must not grow meanwhile. */
+#define PP_EACH(item, vector) PP_EACH_OF (item, (vector)->data, (vector)->size)
 
 typedef PP_VECTOR(uint32_t) pp_ids;
 typedef PP_VECTOR(const char *) pp_texts;

@@ -255,7 +255,7 @@ struct pp_outcome pp_formula_evaluate(const struct pp_step *steps, size_t count,
 				      const struct pp_outcome *slots)
 {
 	struct pp_outcome stack[PP_FORMULA_MAX_DEPTH + 2] = { 0 }, *top = stack + 1;
-	for (const struct pp_step *step = steps; step && step < steps + count; step++) {
+	PP_EACH_OF (step, steps, count) {
 		if (step->operation == PP_OP_NUMBER) {
 			*++top = (struct pp_outcome){ .value = step->number };
 		} else if (pp_step_is_name(step)) {

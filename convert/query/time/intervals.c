@@ -67,8 +67,7 @@ static struct pp_error *measure_run(struct intervals *intervals, struct pp_windo
 				    const struct pp_lane_run *run, struct durations *out)
 {
 	PP_LOCAL_VECTOR(int64_t, lengths);
-	for (const struct pp_lane *lane = run->lanes; lane && lane < run->lanes + run->count;
-	     lane++) {
+	PP_EACH_OF (lane, run->lanes, run->count) {
 		if (!pp_selection_has_owner(window->selection, lane->owner))
 			continue;
 		PP_TRY(pp_window_select(window, lane->owner));
