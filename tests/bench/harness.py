@@ -71,7 +71,8 @@ class Bench:
     def floor(self, ours, reading):
         """A row with the distance to `reading`, a run of cat on the same input."""
         self.row("The same, against only reading the input", f"{ours.seconds:.3f} s",
-                 f"`cat`: {reading.seconds:.3f} s", f"{ours.seconds / reading.seconds:.0f}× as long")
+                 f"`cat`: {reading.seconds:.3f} s",
+                 f"{ours.seconds / reading.seconds:.0f}× as long")
 
     def memory(self, work, ours, limit_mib, peer=""):
         self.row(work, f"{ours.peak_bytes / MIB:.0f} MiB", peer, "", f"{limit_mib} MiB",

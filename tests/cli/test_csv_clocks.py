@@ -163,7 +163,8 @@ class Anchors(ExternalCase):
         self.assertIn("not '2'", self.rejected(both, "--parent", "2"))
         self.add(both, "--parent", "0")
         self.add(both, "--parent", "1")
-        self.assertEqual([parent for parent, in self.sources("parent_id")], [None, None, 1, 1, 0, 1])
+        self.assertEqual([parent for parent, in self.sources("parent_id")],
+                         [None, None, 1, 1, 0, 1])
         self.assertEqual(self.times()[0], 10 * SECOND)
 
     def test_the_order_of_operands_does_not_matter(self):

@@ -15,7 +15,8 @@ class Sources(ExternalCase):
 
     def test_list(self):
         self.add(PHASES, name="phases.csv")
-        self.assertEqual(self.sources("id", "format", "parent_id", "end", "intervals", "readings"), [
+        found = self.sources("id", "format", "parent_id", "end", "intervals", "readings")
+        self.assertEqual(found, [
             (0, "perf", None, 2 * SECOND, 0, 0), (1, "csv", 0, SECOND, 0, 2),
             (2, "csv", 0, SECOND, 1, 0)])
         self.assertRegex(self.profpack("sources", self.result).text, r"100.0% +logs/power.csv")

@@ -85,7 +85,8 @@ class Timeline(TimedCase):
         self.assertEqual((columns["total"], columns["total#2"]), ([10 * MS], [3]))
 
     def test_long_names_keep_both_ends(self):
-        text = self.profpack("timeline", self.write("a.csv", intervals(("a" + "é" * 60, 0, 9)))).text
+        path = self.write("a.csv", intervals(("a" + "é" * 60, 0, 9)))
+        text = self.profpack("timeline", path).text
         self.assertRegex(text, r"aé+…é+ \(begun\) .*\naé+…é+ \(active\) ")
 
     def test_a_csv_alone(self):

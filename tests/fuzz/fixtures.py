@@ -61,7 +61,8 @@ def with_features():
     run.features.update({
         5: run.string("6.1"), 7: run.pack("II", 2, 2), 10: run.words(1024), 28: pairs,
         13: run.pack("I", 1) + run.string("0-1") + run.pack("I", 1), 134: run.records[1],
-        31: run.pack("I", 1) + pairs + run.string("cpu"), 132: run.pack("I", len(symbols)) + symbols,
+        31: run.pack("I", 1) + pairs + run.string("cpu"),
+        132: run.pack("I", len(symbols)) + symbols,
         129: b"event_type_info\0cpu-clock,1,0\n\0simpleperf_version\0one\0"})
     listed = run.pack("I", len(kallsyms)) + kallsyms
     for kind, body in ((78, run.words(2, 1) + b"renamed\0"), (79, run.words(31, 2**30, 5)),
@@ -91,8 +92,8 @@ class Builder(Case):
         for words in (("gcc", "-gdwarf-5"), ("gcc", "-gdwarf-3", "-fno-asynchronous-unwind-tables"),
                       ("gcc", "-gdwarf64", "-ffunction-sections"), (clang, "-gdwarf-5"),
                       (clang, "-xc++"), ("gcc", "-c"), ("gcc", "-gz"), ("gcc", "-m32"),
-                      (clang, "-c", "--target=aarch64-linux"), (clang, "-c", "--target=thumbv7-linux"),
-                      ("gcc", "-s")):
+                      (clang, "-c", "--target=aarch64-linux"),
+                      (clang, "-c", "--target=thumbv7-linux"), ("gcc", "-s")):
             for source in ("shapes.c", "library.c"):
                 done = self.execute(*words, *SMALL, SOURCES / source, "-o", "app", status=None)
                 if not done.returncode:
